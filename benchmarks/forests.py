@@ -42,6 +42,7 @@ def _compile() -> None:
     for X in np.eye(3), np.eye(400):  # the larger is stored as float32
         for kind in mini_et.ExtraTreesRegressor, mini_et.RandomForestRegressor:
             kind(1).fit(X, X[0], X[0] + 1).predict(X)
+    mini_et.ExtraTreesRegressor().fit([[0], [1]], [0, 1]).predict(np.zeros((5000, 1)))  # head start
 
 
 def _run(step: str, library: str, family: str, shape: str) -> Any:

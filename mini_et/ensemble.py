@@ -1,20 +1,21 @@
 """A fitted forest's trees, laid end to end in a few arrays, and the ways to query them."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 from numpy.typing import NDArray
 
+from .arrays import as_bytes, in_one_piece
+from .engine.fitted import one_tree
 from .engine.records import NODE, Tree
-from .engine.route import GROUP, one_tree, route
+from .routing import send_down
 
 DTYPES: dict[str, Any] = dict(
     zip(Tree._fields, [NODE, "u1", "u1", "u4", "u4", "f8", "u4", "f8", "f8"], strict=True)
 )
-_BLOCK_ROWS, _BLOCK_CELLS = 2**14, 2**17  # how much of X goes down a tree before the next tree
 WORTH_A_THREAD = 1_000_000  # rows x trees (x candidates, to fit): joblib needs 10 ms to start
 _NO_ENDS, _NO_SUMS = np.empty((0, 0), "i4"), np.empty((0, 0))
 
@@ -28,18 +29,21 @@ class Ensemble:
     exponent: int  # leaf values are targets divided by 2**exponent; 0 unless y is extreme
 
     @classmethod
-    def join(cls, parts: list[Self], exponent: int) -> Self:
-        """Empties ``parts`` as it goes, so that a large forest is never in memory twice."""
-        if len(parts) == 1:
-            return dataclasses.replace(parts.pop(), exponent=exponent)
-        sizes = np.concatenate(
-            [np.zeros((1, 4), "i8"), *(np.diff(p.starts, axis=0) for p in parts)]
-        )
-        categorical, n_channels = parts[0].categorical, parts[0].n_channels
-        fields = list(zip(*(p.arrays for p in parts), strict=True))
-        parts.clear()
-        arrays = [concatenate(fields.pop(0)) for _ in Tree._fields]
-        return cls(Tree(*arrays), sizes.cumsum(axis=0), categorical, n_channels, exponent)
+    def join(cls, parts: Iterable[Self], n_trees: int, exponent: int) -> Self:
+        """Copy in each part as it comes, so that a large forest is never in memory twice."""
+        starts, room, b = np.zeros((n_trees + 1, 4), "i8"), empty_trees([0] * 4, 0), 0
+        for part in parts:
+            stop = b + len(part)
+            starts[b : stop + 1] = starts[b] + part.starts
+            before, after = lengths(starts[b], b), lengths(starts[stop], stop)
+            if any(length > len(array) for length, array in zip(after, room, strict=True)):
+                # Guess the final size. Memory that is never touched costs nothing.
+                guess = starts[stop] * (1 + 1.25 * (n_trees - stop) / stop)
+                old, room = room, empty_trees(guess, n_trees)
+                _copy(used(old, starts[b], b), room, [0] * len(room))
+            _copy(part.arrays, room, before)
+            b = stop
+        return cls(used(room, starts[b], b), starts, part.categorical, part.n_channels, exponent)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -57,7 +61,7 @@ class Ensemble:
 
         def part(X: NDArray) -> NDArray:
             ends = np.empty((len(self), len(X)), "i4")
-            self._route(X, has_gaps, ends, _NO_SUMS)
+            send_down(self.arrays, self.starts, self.categorical, X, has_gaps, ends, _NO_SUMS)
             return ends
 
         return over_rows(part, X, len(self), n_jobs, axis=1)
@@ -74,7 +78,7 @@ class Ensemble:
 
         def part(X: NDArray) -> NDArray:
             sums = np.zeros((len(X), self.n_channels))
-            self._route(X, has_gaps, _NO_ENDS, sums)
+            send_down(self.arrays, self.starts, self.categorical, X, has_gaps, _NO_ENDS, sums)
             return sums
 
         return over_rows(part, X, len(self), n_jobs)
@@ -84,15 +88,24 @@ class Ensemble:
         means = sums / (len(self) if n_trees is None else n_trees)
         return np.ldexp(means, self.exponent) if self.exponent else means
 
-    def _route(self, X: NDArray, has_gaps: bool, ends: NDArray, sums: NDArray) -> None:
-        plain = not (has_gaps or len(self.arrays.subsets))
-        size = min(len(X), _BLOCK_ROWS, max(64, _BLOCK_CELLS // X.shape[1])) or 1
-        ordinals, walkers = (
-            np.zeros((size + 1, X.shape[1]), "u8"),
-            np.empty((2, size + GROUP), "u4"),
-        )
-        X, categorical = read_only(X), read_only(self.categorical)
-        route(self.arrays, self.starts, X, categorical, plain, ordinals, walkers, ends, sums)
+
+def lengths(sizes: Any, n_trees: int) -> list[int]:
+    """Of the arrays in a `Tree` with so many nodes, subset bytes, leaves and entries."""
+    nodes, subsets, leaves, entries = map(int, sizes)
+    return [nodes, nodes, subsets, leaves + n_trees, entries, entries, leaves, leaves, leaves]
+
+
+def empty_trees(sizes: Any, n_trees: int) -> Tree:
+    return Tree(*in_one_piece(lengths(sizes, n_trees), [*map(np.dtype, DTYPES.values())]))
+
+
+def used(room: Tree, sizes: Any, n_trees: int) -> Tree:
+    return Tree(*(a[:n] for a, n in zip(room, lengths(sizes, n_trees), strict=True)))
+
+
+def _copy(source: Tree, target: Tree, places: list[int]) -> None:
+    for array, out, place in zip(source, target, places, strict=True):
+        as_bytes(out[place : place + len(array)])[:] = as_bytes(array)
 
 
 def over_rows(
@@ -109,15 +122,3 @@ def over_rows(
         map(delayed(function), np.array_split(X, n_parts))
     )
     return np.concatenate(parts, axis=axis)
-
-
-def concatenate(arrays: Sequence[NDArray]) -> NDArray:
-    """As raw bytes, since NumPy copies records one field at a time."""
-    return np.concatenate([array.view("u1") for array in arrays]).view(arrays[0].dtype)
-
-
-def read_only(array: NDArray) -> NDArray:
-    """numba compiles anew for read-only arrays, so kernels are given nothing else to read."""
-    view = array.view(np.ndarray)
-    view.flags.writeable = False
-    return view

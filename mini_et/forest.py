@@ -1,6 +1,8 @@
 """What the four estimators share: their parameters, fitting, and what a fitted forest can tell."""
 
+import contextlib
 import dataclasses
+import itertools
 import warnings
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
@@ -108,13 +110,15 @@ class Forest(BaseEstimator):
         if len(keys):
             n_levels = np.array([len(levels or ()) for levels in self._levels], "u4")
             problem = Problem(encoded, n_levels, labels, scaled, n_channels)
-            parts += grow_trees(
+            grown = grow_trees(
                 problem, rules, sampling, self._searches_cuts, keys, self.n_jobs, self.verbose
             )
+            with contextlib.closing(grown):  # or, after Ctrl-C, its threads would carry on
+                parts = [Ensemble.join(itertools.chain(parts, grown), self.n_estimators, exponent)]
             self._history.append((keys, sampling))
         else:
             warnings.warn("warm_start adds no trees unless n_estimators is raised.", stacklevel=3)
-        self._ensemble: Ensemble = Ensemble.join(parts, exponent)
+        self._ensemble: Ensemble = parts[0]
 
         if self.oob_score:
             means = out_of_bag(self._ensemble, self._history, encoded)

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from scipy.special import roots_legendre
 from sklearn.base import is_regressor
 
+from .arrays import read_only
 from .columns import as_table
 from .engine.lanes import LANES
 from .engine.shapley import Path, add_shap
-from .ensemble import over_rows, read_only
+from .ensemble import over_rows
 from .forest import Forest, require_forest
 from .tree import describe
 

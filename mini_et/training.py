@@ -1,6 +1,7 @@
 """Growing many trees: the working copy of the data, scratch memory, and sharing out the work."""
 
 import dataclasses
+from collections.abc import Generator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,14 +9,15 @@ from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from .arrays import aligned, read_only
 from .columns import Table
 from .engine.arrange import copy_rows
 from .engine.grow import grow_forest
 from .engine.lanes import LANES
-from .engine.records import WAITING, Data, Rules, Scratch, Tree
+from .engine.records import WAITING, Data, Rules, Scratch
 from .engine.score import TIE
 from .engine.sort import DIGIT_BITS, POSITION
-from .ensemble import DTYPES, WORTH_A_THREAD, Ensemble, concatenate, read_only
+from .ensemble import WORTH_A_THREAD, Ensemble, empty_trees, used
 from .sampling import Sampling
 
 _CACHE_BYTES = 2**20  # a table larger than this is worth arranging for the processor's cache
@@ -41,7 +43,7 @@ class Grower:
     rules: Rules
     sampling: Sampling
     n_channels: int
-    spare: list[tuple[Scratch, Tree]] = dataclasses.field(default_factory=list)
+    spare: list[Scratch] = dataclasses.field(default_factory=list)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"spare": []}
@@ -51,9 +53,9 @@ class Grower:
 
     def grow(self, keys: NDArray) -> Ensemble:
         try:
-            scratch, room = self.spare.pop()
+            scratch = self.spare.pop()
         except IndexError:
-            scratch, room = self._allocate()
+            scratch = self._allocate()
         weighted = self.sampling.n_draws or self.sampling.weight is not None
         weights = np.array(
             [self.sampling.weights(key) for key in keys] if weighted else np.empty((1, 0))
@@ -61,31 +63,26 @@ class Grower:
         data = Data._make(read_only(a) if isinstance(a, np.ndarray) else a for a in self.data)
         data = data._replace(weight=np.empty(len(data.origin) if weighted else 0))
         ranks = None if self.ranks is None else read_only(self.ranks)
+        leaves = len(data.origin) * len(keys)  # at most; memory that is never touched costs nothing
+        subset_bytes, entries = -(-int(data.n_levels.max()) // 8), max(1, data.y.shape[1])
         starts = np.zeros((len(keys) + 1, 4), "i8")
-        starts[1:] = len(room.nodes), len(room.subsets), len(room.n_rows), len(room.value)
+        starts[1:] = 2 * leaves, subset_bytes * leaves, leaves, entries * leaves
+        room = empty_trees(starts[-1], len(keys))
         grow_forest(np.array(keys), weights, data, ranks, self.rules, scratch, room, starts)
-        used = _lengths(starts[-1], len(keys))
-        arrays = [concatenate([array[:size]]) for array, size in zip(room, used, strict=True)]
-        self.spare.append((scratch, room))
-        return Ensemble(Tree(*arrays), starts, data.n_levels > 0, self.n_channels, 0)
+        self.spare.append(scratch)
+        arrays = used(room, starts[-1], len(keys))
+        return Ensemble(arrays, starts, data.n_levels > 0, self.n_channels, 0)
 
-    @property
-    def trees_per_task(self) -> int:
-        return max(1, _ROWS_PER_TASK // max(self.sampling.n_rows, 256))
-
-    def _allocate(self) -> tuple[Scratch, Tree]:
-        """Room for the largest possible trees. Memory that is never touched costs nothing."""
+    def _allocate(self) -> Scratch:
         n, p = len(self.data.origin), len(self.data.n_levels)
         n_levels = int(self.data.n_levels.max())
-        values = np.empty((n + 1) * LANES)
-        values = values[-values.ctypes.data % 64 // 8 :][: n * LANES]  # on whole cache lines
-        scratch = Scratch(
+        return Scratch(
             rows=np.empty((2, n + 3 * LANES), "u4"),
             sides=np.empty((3, n + LANES), "u1"),
             frontier=np.empty(n + 2, WAITING),
             pool=np.empty(p, "u4"),
             batch=np.zeros(LANES + 1, "u4"),
-            values=values.reshape(n, LANES),
+            values=aligned((n, LANES), "f8"),
             channels=np.empty(self.n_channels, "u4"),
             totals=np.empty(self.n_channels),
             moved=np.empty(self.n_channels),
@@ -95,15 +92,6 @@ class Grower:
             levels=np.zeros((LANES + 1, n_levels + 2), "u4"),
             level_values=np.zeros((LANES + 2, n_levels)),
         )
-        leaves = n * self.trees_per_task
-        most = 2 * leaves, leaves * -(-n_levels // 8), leaves, leaves * max(1, self.data.y.shape[1])
-        return scratch, Tree(*map(np.empty, _lengths(most, self.trees_per_task), DTYPES.values()))
-
-
-def _lengths(sizes: Any, trees: int) -> list[int]:
-    """Of the arrays in a `Tree`."""
-    nodes, subset_bytes, leaves, entries = sizes
-    return [nodes, nodes, subset_bytes, leaves + trees, entries, entries, leaves, leaves, leaves]
 
 
 def grow_trees(
@@ -114,7 +102,7 @@ def grow_trees(
     keys: NDArray,
     n_jobs: int | None,
     verbose: int,
-) -> list[Ensemble]:
+) -> Generator[Ensemble, None, None]:
     """One tree for each key, in the order of the keys and in a few parts."""
     X, rows = problem.table.X, sampling.rows
     if len(rows) * X.shape[1] * 8 > _CACHE_BYTES and len(rows) > 2048:
@@ -131,18 +119,16 @@ def grow_trees(
     )
     grower = Grower(data, ranks, rules, sampling, problem.n_channels)
 
-    size = grower.trees_per_task
+    size = max(1, _ROWS_PER_TASK // max(sampling.n_rows, 256))
     tasks = [delayed(Grower.grow)(grower, keys[i : i + size]) for i in range(0, len(keys), size)]
     work = len(rows) * len(keys) * min(rules.max_features, X.shape[1]) * (4 if searched else 1)
     parallel = Parallel(
         n_jobs if work > WORTH_A_THREAD else 1, prefer="threads", return_as="generator"
     )
-    parts = []
     with tqdm(total=len(keys), unit="tree", disable=not verbose) as bar:
         for part in parallel(tasks):
-            parts.append(part)
+            yield part
             bar.update(len(part))
-    return parts
 
 
 def _working_copy(problem: Problem, rows: NDArray) -> Data:

@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import entr
 from sklearn.metrics import accuracy_score, r2_score
 
+from .arrays import read_only
 from .columns import Levels, Table, as_table, encode
 from .engine.nodes import Nodes, describe_nodes
 from .engine.records import CATEGORICAL, GAP_LEFT, Tree
-from .ensemble import Ensemble, read_only
+from .ensemble import Ensemble
 
 
 def describe(tree: Tree, n_channels: int, criterion: str) -> Nodes:

@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -217,3 +218,15 @@ def test_ctrl_c_stops_the_fit_and_leaves_the_forest_as_it_was(n_jobs, monkeypatc
     time.sleep(0.3)  # a thread that carried on would show by now
     assert sum(grown[1:]) < 10  # the first call is the tree that orders the rows
     assert (outputs(forest, X) == before).all()
+
+
+@pytest.mark.filterwarnings("ignore:.*tasks")
+def test_an_interruption_while_trees_are_joined_stops_the_threads(monkeypatch):
+    grow, grown = Grower.grow, []
+    monkeypatch.setattr(Grower, "grow", lambda self, keys: grown.append(1) or grow(self, keys))
+    monkeypatch.setattr("mini_et.ensemble._copy", Mock(side_effect=KeyboardInterrupt))
+    large = np.random.default_rng(0).random((60_000, 2))
+    with pytest.raises(KeyboardInterrupt) as kept:  # a notebook, too, keeps the traceback
+        ExtraTreesRegressor(500, n_jobs=2).fit(large, large[:, 0])
+    time.sleep(0.3)
+    assert kept.traceback and len(grown) < 10

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 
 from mini_et import kernel_weights, predict_quantiles, shap_values
+from mini_et.engine.head_start import TILE
 from tests.oracles import CLASSIFIERS, FORESTS, REGRESSORS, node_rows, outputs
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(every tree|R\\^2 score):")
@@ -75,6 +76,25 @@ def test_fitting_prediction_and_the_public_arrays_route_rows_alike(case):
         for node, rows in node_rows(tree.tree_, case.X).items():
             assert np.isin(rows, drawn).sum() == tree.tree_.n_node_samples[node] > 0
             assert tree.tree_.children_left[node] > 0 or (ends[rows] == node).all()
+
+
+@seeded
+@given(cases(), st.integers(0, 99), st.booleans())
+def test_a_large_batch_gets_the_answers_of_small_ones(case, seed, unlike_its_sample):
+    """Only batches of a tile or more get a head start."""
+    forest, rng = (
+        case.fit(forest=case.forest.set_params(n_estimators=5)),
+        np.random.default_rng(seed),
+    )
+    X = case.X.apply(lambda x: x.iloc[rng.integers(len(x), size=150)].reset_index(drop=True))
+    tree = forest[0].tree_
+    for row, node in enumerate(np.flatnonzero(np.isfinite(tree.threshold) & (tree.feature >= 0))):
+        X.iloc[row, tree.feature[node]] = np.nextafter(tree.threshold[node], rng.choice([-1, 1]))
+    rows = rng.integers(150, size=TILE + 256 * (seed % 6) + seed * (not unlike_its_sample))
+    if unlike_its_sample:
+        rows[:: len(rows) // 256] = 0
+    assert (forest.apply(X.iloc[rows]) == forest.apply(X)[rows]).all()
+    assert (outputs(forest, X.iloc[rows]) == outputs(forest, X)[rows]).all()
 
 
 @seeded

@@ -42,8 +42,8 @@ def _read(
     X: NDArray, rows: NDArray, columns: tuple[int, ...], values: NDArray
 ) -> tuple[Lanes, Lanes]:
     low, high = full(np.inf), full(-np.inf)
-    for i in range(len(rows)):
-        x = gather(X, rows[i], columns)
+    for i in range(len(rows) - 1, -1, -1):  # ends where scoring will start, still in the cache
+        x = gather(X, rows[np.uint64(i)], columns)
         store(values, i, x)
         low, high = where(x < low, x, low), where(x > high, x, high)
     return low, high

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .chance import CHILD, derive
+from .fitted import one_tree, ordinal
 from .frontier import pop, push
 from .jit import kernel, step
 from .partition import partition
 from .records import CATEGORICAL, GAP_LEFT, Data, Record, Rules, Scratch, Tree
-from .route import one_tree, ordinal
 from .score import TIE, add_up, deviation, is_pure, node_score, weight_of
 from .split import find_split
 
@@ -32,12 +32,12 @@ def grow_tree(
     frontier, best_first = scratch.frontier, rules.max_leaves > 0
     for column in range(len(scratch.pool)):
         scratch.pool[column] = column
-    _start(frontier[0], key, 0, 0, n, 0, 0)
+    _start(frontier[0], key, 0, 0, 0, n, 0, 0)
     n_waiting, n_splits, n_leaves, n_bits = np.int64(1), np.int64(0), np.int64(0), np.int64(0)
     while n_waiting:
         n_waiting = pop(frontier, n_waiting, best_first)
         node = frontier[n_waiting]
-        rows = scratch.rows[node.depth % 2, node.start : node.stop]
+        rows = scratch.rows[node.half, node.start : node.stop]
         has_room = not best_first or n_splits + 1 < rules.max_leaves
 
         if node.gain == UNTRIED and has_room:
@@ -60,13 +60,22 @@ def grow_tree(
         left = 2 * n_splits + 1
         _write_split(tree, node, left)
         start, middle, stop = node.start, node.start + node.n_left, node.stop
-        source, target = scratch.rows[node.depth % 2], scratch.rows[1 - node.depth % 2]
+        source, target = scratch.rows[node.half], scratch.rows[node.half ^ 1]
         partition(source, scratch.sides[node.page], node.lane, start, middle, stop, target)
-        key, depth, n_constant = node.key, node.depth + 1, node.n_constant
+        key, half, depth, n_constant = node.key, node.half, node.depth + 1, node.n_constant
         for side in range(1, -1, -1):  # the right child first, so that the left ends on top
             first, last = (middle, stop) if side else (start, middle)
             child_key = derive(key, CHILD, 1 - side)
-            _start(frontier[n_waiting], child_key, left + side, first, last, depth, n_constant)
+            _start(
+                frontier[n_waiting],
+                child_key,
+                left + side,
+                half ^ side,
+                first,
+                last,
+                depth,
+                n_constant,
+            )
             n_waiting = push(frontier, n_waiting, best_first)
         n_splits += 1
     return n_leaves, n_bits // 8
@@ -88,15 +97,15 @@ def grow_forest(
     ``starts`` comes as zeros and then, for each tree, the room in ``forest``.
     """
     for b in range(len(keys)):
-        for row in range(len(data.weight)):
-            data.weight[row] = weights[b, data.origin[row]]
-        n = np.int64(0)
+        n = np.uint64(0)
         for row in range(len(data.label)):
+            if len(data.weight):
+                data.weight[row] = weights[b, data.origin[row]]
             scratch.rows[0, n] = row
-            n += weight_of(data, row) > 0
+            n += np.uint64(weight_of(data, row) > 0)
         tree = one_tree(forest, starts, b)
         tree.first[0] = 0
-        n_leaves, n_bytes = grow_tree(keys[b], n, data, ranks, rules, scratch, tree)
+        n_leaves, n_bytes = grow_tree(keys[b], np.int64(n), data, ranks, rules, scratch, tree)
         sizes = 2 * n_leaves - 1, n_bytes, n_leaves, np.int64(tree.first[n_leaves])
         for k in range(4):
             starts[b + 1, k] = starts[b, k] + sizes[k]
@@ -153,7 +162,14 @@ def _write_leaf(
 
 @step
 def _start(
-    node: Record, key: np.uint64, index: int, start: int, stop: int, depth: int, n_constant: int
+    node: Record,
+    key: np.uint64,
+    index: int,
+    half: int,
+    start: int,
+    stop: int,
+    depth: int,
+    n_constant: int,
 ) -> None:
-    node.key, node.index, node.start, node.stop = key, index, start, stop
+    node.key, node.index, node.half, node.start, node.stop = key, index, half, start, stop
     node.depth, node.n_constant, node.gain, node.page = depth, n_constant, UNTRIED, 0

@@ -1,4 +1,4 @@
-"""The two decorators that turn the engine's Python into machine code."""
+"""The three decorators that turn the engine's Python into machine code."""
 
 import contextlib
 import functools
@@ -49,11 +49,17 @@ _njit = functools.partial(
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _CHECKED = os.getenv("NUMBA_BOUNDSCHECK", "").encode()  # nor does it notice this
 _VERSION = hashlib.sha256(_SOURCES + _CHECKED).hexdigest()[:12]
+_SLOW_TO_COMPILE = f"grow_forest_{_VERSION}", f"route_{_VERSION}"
 
 
 def step(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call. Its code is merged into theirs."""
     return _njit(function, forceinline=True, no_cpython_wrapper=True)
+
+
+def sweep(function: Callable[..., Any]) -> Any:
+    """Like `step`, for long, simple loops that LLVM should turn into vector code by itself."""
+    return _njit(function, no_cpython_wrapper=True, pipeline_class=compiler.Compiler)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -71,14 +77,14 @@ def _announce() -> None:
 
 
 class _Notice(event.Listener):
-    """Explain the pause before the very first fit."""
+    """Explain the pause before the very first fit or prediction."""
 
     def on_start(self, started: event.Event) -> None:
-        if started.data["dispatcher"].py_func.__qualname__ == f"grow_forest_{_VERSION}":
+        if started.data["dispatcher"].py_func.__qualname__ in _SLOW_TO_COMPILE:
             _announce()
 
     def on_end(self, ended: event.Event) -> None:
-        """Nothing to add: the fit simply goes on."""
+        """Nothing to add: the call simply goes on."""
 
 
 event.register("numba:compile", _Notice())

@@ -24,6 +24,7 @@ intrinsic: Any = extending.intrinsic  # its own annotations count the `typing` a
 
 _FLOATS = ir.VectorType(ir.DoubleType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(64), LANES)
+_INDICES = ir.VectorType(ir.IntType(32), LANES)
 _FLAGS = ir.VectorType(ir.IntType(1), LANES)
 
 
@@ -266,18 +267,36 @@ def lane_bits(typing: Any, masks: Any, start: Any, lane: Any) -> Any:
 
 
 @intrinsic
-def copy_eight(typing: Any, source: Any, i: Any, order: Any, target: Any, k: Any) -> Any:
-    """Copy eight uint32s from ``source[i:]`` to ``target[k:]``, rearranged.
-
-    The octal digits of ``order``, lowest first, say which to take for each place.
-    """
+def store_integers(typing: Any, array: Any, start: Any, a: Any) -> Any:
+    """The reverse of `integers`."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        items = builder.load(_eight(context, builder, source, *values[:2]), align=4)
-        shifted = builder.lshr(_pack(builder, [values[2]] * LANES), items.type([*range(0, 24, 3)]))
-        digits = builder.and_(shifted, items.type(7))
-        places = [builder.extract_element(digits, cgutils.int32_t(lane)) for lane in range(LANES)]
-        chosen = _pack(builder, [builder.extract_element(items, place) for place in places])
-        builder.store(chosen, _eight(context, builder, target, *values[3:]), align=4)
+        address = _eight(context, builder, array, *values[:2])
+        builder.store(builder.trunc(values[2], _INDICES), address, align=4)
 
-    return types.void(source, types.intp, types.uint32, target, types.intp), lower
+    return types.void(array, types.intp, a), lower
+
+
+@intrinsic
+def shuffle(typing: Any, a: Any, order: Any) -> Any:
+    """Rearrange lanes of `integers`. The eight bytes of ``order`` say which to take for each."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        items, lanes = builder.trunc(values[0], _INDICES), map(cgutils.int32_t, range(LANES))
+        order = builder.bitcast(values[1], ir.VectorType(ir.IntType(8), LANES))
+        order = builder.zext(order, _INDICES)
+        chosen = [builder.extract_element(items, builder.extract_element(order, i)) for i in lanes]
+        return builder.zext(_pack(builder, chosen), _INTEGERS)
+
+    return _keys(a, types.uint64), lower
+
+
+@intrinsic
+def touch(typing: Any, array: Any, i: Any) -> Any:
+    """Read ``array[i]`` only to bring it into the cache. A prefetch is too often ignored."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = builder.bitcast(_address(context, builder, array, *values), cgutils.voidptr_t)
+        builder.load_atomic(address, "monotonic", 1)  # a plain read would be optimised away
+
+    return types.void(array, types.intp), lower

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .fitted import is_leaf, leaf_number, number
 from .jit import kernel
 from .records import Tree
-from .route import is_leaf, leaf_number, number
 
 
 class Nodes(NamedTuple):

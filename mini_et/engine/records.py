@@ -8,16 +8,16 @@ from numpy.typing import NDArray
 Record = Any  # one element of an array with named fields
 
 # A node of a finished tree. Its children are nodes `left` and `left + 1`, and `threshold` is an
-# ordinal (see `route`). Two kinds of node use that field otherwise:
+# ordinal (see `fitted`). Two kinds of node use that field otherwise:
 # - a categorical split keeps there the place of its first bit in `Tree.subsets`;
 # - leaf number l keeps ~l, which is above every ordinal, and is its own `left`.
 NODE = np.dtype([("threshold", "u8"), ("feature", "u4"), ("left", "u4")], align=True)
 GAP_LEFT, CATEGORICAL = 1, 2  # bits of `Tree.flags`
 
-# A node that waits to become a split or a leaf. It owns rows[depth % 2, start:stop].
+# A node that waits to become a split or a leaf. It owns rows[half, start:stop].
 WAITING = np.dtype(
     [("key", "u8"), ("gain", "f8"), ("threshold", "f8"), ("gap_left", "?"), ("categorical", "?")]
-    + [("page", "u1"), ("lane", "u1")]  # where in `Scratch.sides` its split is noted
+    + [("half", "u1"), ("page", "u1"), ("lane", "u1")]  # its split is in `Scratch.sides[page]`
     + [(n, "u4") for n in ("index", "feature", "start", "stop", "n_left", "depth", "n_constant")],
     align=True,
 )
@@ -54,7 +54,7 @@ class Rules(NamedTuple):
 class Scratch(NamedTuple):
     """Memory that one thread reuses from node to node and from tree to tree."""
 
-    rows: NDArray  # (2, n): a split copies its rows from one half to the other
+    rows: NDArray  # (2, n): a split moves its right child's rows to the other half
     sides: NDArray  # (3, n): which cuts send each row left; for the best batch, the next, a search
     frontier: NDArray  # WAITING
     pool: NDArray  # column numbers, those known to be constant in the node first

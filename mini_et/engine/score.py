@@ -18,7 +18,8 @@ from .records import Data, Rules, Scratch
 
 TIE = 1e-12  # scores closer than this, relatively, differ only by rounding
 _BITS = 32.0  # added per unit of weight to keep entropy scores positive; it cancels in every gain
-_SERIES = tuple(2 / k for k in range(19, 0, -2))
+_ONE, _TWO, _THREE = np.arange(1, 4, dtype="u8")
+_SERIES = 2 / np.arange(19, 0, -2)
 
 
 @step
@@ -27,8 +28,8 @@ def x_log_x(x: Lanes) -> Lanes:
     m, e = frexp(x * np.sqrt(2.0))
     s = (m - np.sqrt(2.0)) / (m + np.sqrt(2.0))
     series = full(0.0)
-    for coefficient in _SERIES:
-        series = series * (s * s) + coefficient
+    for k in range(len(_SERIES)):
+        series = series * (s * s) + _SERIES[k]
     return where(x > 0.0, x * (e + s * series * 1.4426950408889634), 0.0)
 
 
@@ -68,6 +69,8 @@ def add_up(data: Data, rows: NDArray, scratch: Scratch) -> tuple[int, float]:
     n_channels, weight, i = 0, 0.0, 0
     while data.y.shape[1] == 0 and i < len(rows):
         label, total = data.label[rows[i]], 0.0
+        if len(data.weight) == 0 and rows[len(rows) - 1] < data.class_end[label]:
+            total, i = float(len(rows) - i), len(rows)  # the last class needs no counting
         while i < len(rows) and rows[i] < data.class_end[label]:
             total, i = total + weight_of(data, rows[i]), i + 1
         scratch.channels[n_channels], scratch.totals[label] = label, total
@@ -114,18 +117,26 @@ def _score_cuts(
     entropy: bool,
     weighted: bool,
 ) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    def side(i: int | np.uint64) -> Lanes:
+        """1 in the lanes whose cut sends this row left, and 0 in the others."""
+        goes_left = load(values, i) <= cuts
+        sides[i] = to_bits(goes_left)
+        return where(goes_left, 1.0, 0.0)
+
     n_left = w_left = w_right = terms_left = terms_right = full(0.0)
     i, n = np.uint64(0), np.uint64(len(rows))
     while data.y.shape[1] == 0 and i < n:  # one class at a time
         start, end = i, data.class_end[data.label[rows[i]]]
         count = left = right = full(0.0)
+        while not weighted and i + _THREE < n and rows[i + _THREE] < end:  # four at a time
+            count += (side(i) + side(i + _ONE)) + (side(i + _TWO) + side(i + _THREE))
+            i += np.uint64(4)
         while i < n and rows[i] < end:
-            goes_left = load(values, i) <= cuts
-            sides[i] = to_bits(goes_left)
-            count += where(goes_left, 1.0, 0.0)
+            goes_left = side(i)
+            count += goes_left
             if weighted:
                 left, right = _add_to_side(goes_left, data.weight[rows[i]], left, right)
-            i += np.uint64(1)
+            i += _ONE
         if not weighted:
             left, right = count, np.int64(i - start) - count
         n_left, w_left, w_right = n_left + count, w_left + left, w_right + right
@@ -134,9 +145,8 @@ def _score_cuts(
     for output in range(data.y.shape[1]):
         n_left = w_left = w_right = left = right = full(0.0)
         for j in range(len(rows)):
-            goes_left, amount = load(values, j) <= cuts, deviation(data, rows, rows[j], output)
-            sides[j] = to_bits(goes_left)
-            n_left += where(goes_left, 1.0, 0.0)
+            goes_left, amount = side(j), deviation(data, rows, rows[j], output)
+            n_left += goes_left
             if weighted:
                 amount *= data.weight[rows[j]]
                 w_left, w_right = _add_to_side(goes_left, data.weight[rows[j]], w_left, w_right)
@@ -149,9 +159,10 @@ def _score_cuts(
 
 
 @step
-def _add_to_side(goes_left: Mask, amount: float, left: Lanes, right: Lanes) -> tuple[Lanes, Lanes]:
+def _add_to_side(goes_left: Lanes, amount: float, left: Lanes, right: Lanes) -> tuple[Lanes, Lanes]:
     # Summing both sides, rather than subtracting one from a total, keeps tiny weights exact.
-    return where(goes_left, left + amount, left), where(~goes_left, right + amount, right)
+    part = goes_left * amount
+    return left + part, right + (amount - part)
 
 
 @step

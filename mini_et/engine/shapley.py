@@ -16,10 +16,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .fitted import goes_left, is_leaf, leaf_number, ordinal
 from .jit import kernel, step
 from .lanes import LANES, full, load, pick, store, to_mask, where
 from .records import CATEGORICAL, Tree
-from .route import goes_left, is_leaf, leaf_number, ordinal
 
 
 class Path(NamedTuple):
