@@ -1,16 +1,14 @@
 """Timing by turns, so that a slow spell on the machine falls on everyone."""
 
-import time
 from collections.abc import Callable
+from functools import partial
+
+from mini_et import study
 
 ROUNDS = 3
 PATIENCE = 1.0  # seconds; a run longer than this is not repeated
 
-
-def seconds(action: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
+seconds = partial(study.seconds, repeats=1)
 
 
 def race(runs: dict[str, Callable[[], float]]) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from .clock import race, seconds
 from .shapes import problem
 
 MODULES = {"mini_et": mini_et, "peer": sklearn.ensemble}
+THREAD_ROUNDS = 9
 Times = dict[str, float]
 
 
@@ -98,14 +100,28 @@ def quantiles(shape: str, trees: int) -> Times:
     return _both(lambda action: action(), actions)
 
 
-def threads(shape: str, trees: int) -> dict[str, float]:
-    """How many times faster two threads are than one."""
+def threads(shape: str, trees: int) -> dict[str, dict[str, float]]:
+    """How many times faster two threads are than one, as a median over rounds.
+
+    The ``limit`` is what this machine's second core gives to two one-thread calls that share no
+    work.
+    """
     data = problem(shape, False)
     kind = getattr(mini_et, "ExtraTrees" + data.task)
-    forests = {n: kind(trees, n_jobs=int(n), random_state=0) for n in "12"}
-    fit = _both(lambda f: f.fit(data.X, data.y), forests)
-    predict = _both(lambda f: f.predict(data.X[:200_000]), forests)
-    return {"fit": fit["1"] / fit["2"], "predict": predict["1"] / predict["2"]}
+    alone, other, shared = (kind(trees, n_jobs=n, random_state=0) for n in (1, 1, 2))
+
+    def gains(action: Callable[[Any], object]) -> tuple[float, float]:
+        one, two = seconds(lambda: action(alone)), seconds(lambda: action(shared))
+        with ThreadPoolExecutor(2) as pool:
+            both = seconds(lambda: list(pool.map(action, [alone, other])))
+        return one / two, 2 * one / both
+
+    actions = {"fit": lambda f: f.fit(data.X, data.y), "predict": lambda f: f.predict(data.X)}
+    medians = {
+        name: np.median([gains(action) for _ in range(THREAD_ROUNDS)], axis=0)
+        for name, action in actions.items()
+    }
+    return {name: {"gain": gain, "limit": limit} for name, (gain, limit) in medians.items()}
 
 
 def pickle_bytes(shape: str, **options: Any) -> dict[str, float]:

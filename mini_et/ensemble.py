@@ -1,22 +1,21 @@
 """A fitted forest's trees, laid end to end in a few arrays, and the ways to query them."""
 
 import dataclasses
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
 from numpy.typing import NDArray
 
 from .arrays import as_bytes, in_one_piece
 from .engine.fitted import one_tree
 from .engine.records import NODE, Tree
 from .routing import send_down
+from .threads import in_parts
 
 DTYPES: dict[str, Any] = dict(
     zip(Tree._fields, [NODE, "u1", "u1", "u4", "u4", "f8", "u4", "f8", "f8"], strict=True)
 )
-WORTH_A_THREAD = 1_000_000  # rows x trees (x candidates, to fit): joblib needs 10 ms to start
 _NO_ENDS, _NO_SUMS = np.empty((0, 0), "i4"), np.empty((0, 0))
 
 
@@ -51,20 +50,18 @@ class Ensemble:
     def tree(self, b: int) -> Tree:
         return one_tree.py_func(self.arrays, self.starts, b)
 
-    def member(self, b: int) -> Self:
-        """Tree ``b`` as an ensemble of one, without a copy."""
-        starts = self.starts[b : b + 2] - self.starts[b]
-        return dataclasses.replace(self, arrays=self.tree(b), starts=starts)
+    def members(self, start: int, count: int = 1) -> Self:
+        """Up to ``count`` trees from tree ``start`` on, without a copy."""
+        starts = self.starts[start : start + count + 1]
+        first, last = lengths(starts[0], start), lengths(starts[-1], start + len(starts) - 1)
+        arrays = Tree(*(a[i:j] for a, i, j in zip(self.arrays, first, last, strict=True)))
+        return dataclasses.replace(self, arrays=arrays, starts=starts - starts[0])
 
     def ends(self, X: NDArray, has_gaps: bool, n_jobs: int | None = 1) -> NDArray:
         """The node in which each row ends in each tree: (trees, rows)."""
-
-        def part(X: NDArray) -> NDArray:
-            ends = np.empty((len(self), len(X)), "i4")
-            send_down(self.arrays, self.starts, self.categorical, X, has_gaps, ends, _NO_SUMS)
-            return ends
-
-        return over_rows(part, X, len(self), n_jobs, axis=1)
+        ends = np.empty((len(self), len(X)), "i4")
+        self._route(X, has_gaps, n_jobs, ends, _NO_SUMS)
+        return ends
 
     def leaves(self, X: NDArray, has_gaps: bool, n_jobs: int | None = 1) -> NDArray:
         """The same as `ends`, as leaf numbers."""
@@ -75,18 +72,23 @@ class Ensemble:
 
     def sums(self, X: NDArray, has_gaps: bool, n_jobs: int | None = 1) -> NDArray:
         """Each row's leaf values, added over the trees: (rows, channels)."""
-
-        def part(X: NDArray) -> NDArray:
-            sums = np.zeros((len(X), self.n_channels))
-            send_down(self.arrays, self.starts, self.categorical, X, has_gaps, _NO_ENDS, sums)
-            return sums
-
-        return over_rows(part, X, len(self), n_jobs)
+        sums = np.zeros((len(X), self.n_channels))
+        self._route(X, has_gaps, n_jobs, _NO_ENDS, sums)
+        return sums
 
     def mean(self, sums: NDArray, n_trees: Any = None) -> NDArray:
         """Turn sums over trees into means, in the target's own units."""
         means = sums / (len(self) if n_trees is None else n_trees)
         return np.ldexp(means, self.exponent) if self.exponent else means
+
+    def _route(
+        self, X: NDArray, has_gaps: bool, n_jobs: int | None, ends: NDArray, sums: NDArray
+    ) -> None:
+        def part(rows: slice) -> None:
+            forest = self.arrays, self.starts, self.categorical
+            send_down(*forest, X[rows], has_gaps, ends, rows.start, sums[rows])
+
+        in_parts(part, len(X), len(self) + X.shape[1], n_jobs)
 
 
 def lengths(sizes: Any, n_trees: int) -> list[int]:
@@ -106,19 +108,3 @@ def used(room: Tree, sizes: Any, n_trees: int) -> Tree:
 def _copy(source: Tree, target: Tree, places: list[int]) -> None:
     for array, out, place in zip(source, target, places, strict=True):
         as_bytes(out[place : place + len(array)])[:] = as_bytes(array)
-
-
-def over_rows(
-    function: Callable[[NDArray], NDArray], X: NDArray, cost: int, n_jobs: int | None, axis: int = 0
-) -> NDArray:
-    """``function(X)``, with the rows shared among threads if there is enough work for them."""
-    n_parts = min(len(X), len(X) * cost // WORTH_A_THREAD)
-    if n_parts < 2:
-        return function(X)
-    # Several parts even on one thread, so that Ctrl-C is heard between them.
-    n_threads = effective_n_jobs(n_jobs)
-    n_parts = min(n_parts, n_threads * (1 + n_parts // 32))
-    parts = Parallel(n_jobs, require="sharedmem")(
-        map(delayed(function), np.array_split(X, n_parts))
-    )
-    return np.concatenate(parts, axis=axis)

@@ -180,7 +180,7 @@ class Forest(BaseEstimator):
                 getattr(self, "classes_", None),
             )
             self._members = tuple(
-                FittedTree(self._ensemble.member(b), self._levels, names, classes, self._criterion)
+                FittedTree(self._ensemble.members(b), self._levels, names, classes, self._criterion)
                 for b in range(len(self._ensemble))
             )
         return self._members

@@ -10,6 +10,7 @@ from .ensemble import Ensemble
 from .sampling import Sampling
 
 History = list[tuple[NDArray, Sampling]]  # for each call of fit: its trees' keys, and its rows
+_TREES_AT_ONCE = 16  # enough to share the cost of reading the table, and few enough for memory
 
 
 class OtherRowsError(ValueError):
@@ -25,7 +26,7 @@ def out_of_bag(ensemble: Ensemble, history: History, table: Table) -> NDArray:
     sums, votes = np.zeros((len(table.X), ensemble.n_channels)), np.zeros(len(table.X))
     for b, (key, sampling) in enumerate(each_tree(history)):
         unseen = np.flatnonzero(sampling.counts(key) == 0)
-        sums[unseen] += ensemble.member(b).sums(table.X.take(unseen, axis=0), table.has_gaps)
+        sums[unseen] += ensemble.members(b).sums(table.X.take(unseen, axis=0), table.has_gaps)
         votes[unseen] += 1
     return ensemble.mean(sums, np.where(votes, votes, np.nan)[:, None])
 
@@ -38,10 +39,12 @@ def training_leaves(
     These must refill every leaf exactly, or the table is refused.
     """
     for b, (key, sampling) in enumerate(each_tree(history)):
-        member, weight = ensemble.member(b), sampling.weights(key)
+        if b % _TREES_AT_ONCE == 0:
+            reached = ensemble.members(b, _TREES_AT_ONCE).leaves(*table)
+        weight = sampling.weights(key)
         if len(weight) == len(table.X):
             rows = np.flatnonzero(weight > 0)
-            leaves, tree = member.leaves(*table)[0, rows], member.arrays
+            leaves, tree = reached[b % _TREES_AT_ONCE, rows], ensemble.tree(b)
             counts = np.bincount(leaves, minlength=len(tree.n_rows))
             totals = np.bincount(leaves, weight[rows], len(tree.n_rows))
             if (counts == tree.n_rows).all() and (abs(totals - tree.weight) <= 1e-9 * totals).all():

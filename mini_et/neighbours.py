@@ -8,11 +8,13 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import is_regressor
 
+from .engine.sort import DIGIT_BITS
+from .engine.weights import Lists, add_up_weights
 from .forest import Forest, require_forest
 from .history import training_leaves
 from .targets import read_targets
 
-_CELLS = 2**22  # how many weights to work out at once
+_CELLS = 2**17  # how many weights to work out at once
 
 
 def kernel_weights(forest: Forest, X_train: Any, X: Any) -> sparse.csr_array:
@@ -44,7 +46,9 @@ def kernel_weights(forest: Forest, X_train: Any, X: Any) -> sparse.csr_array:
     [[0.5, 0.5, 0.0, 0.0]]
     """
     require_forest(forest)
-    return sparse.vstack(list(_weight_blocks(forest, X_train, X, None)), format="csr")
+    reached, leaves = _leaves_in_use(forest, X_train, X, None)
+    blocks = _weight_blocks(reached, leaves, np.arange(leaves.shape[1]))
+    return sparse.vstack(list(blocks), format="csr")
 
 
 def predict_quantiles(
@@ -92,25 +96,18 @@ def predict_quantiles(
             f"quantiles must be levels from 0 to 1, such as [0.05, 0.95], not {quantiles!r}."
         )
     y = read_targets(y_train)
-    orders = np.argsort(y, axis=0, kind="stable").T
-    places = np.argsort(orders, axis=1)
-    blocks = [
-        np.dstack(
-            [
-                y[order[_quantile_places(weights, place, levels)], output]
-                for output, (order, place) in enumerate(zip(orders, places, strict=True))
-            ]
-        )
-        for weights in _weight_blocks(forest, X_train, X, y)
-    ]
-    result = np.concatenate(blocks)
-    return result[:, :, 0] if y.shape[1] == 1 else result
+    reached, leaves = _leaves_in_use(forest, X_train, X, y)
+    outputs = []
+    for target in y.T:
+        place = np.empty(len(y), "i8")
+        place[np.argsort(target, kind="stable")] = np.arange(len(y))
+        rows = [_quantile_rows(block, levels) for block in _weight_blocks(reached, leaves, place)]
+        outputs.append(target[np.concatenate(rows)])
+    return outputs[0] if len(outputs) == 1 else np.dstack(outputs)
 
 
-def _quantile_places(weights: sparse.csr_array, place: NDArray, levels: NDArray) -> NDArray:
-    """Where each row's running weight reaches each level, as places in the sorted targets."""
-    ranked = sparse.csr_array((weights.data, place[weights.indices], weights.indptr), weights.shape)
-    ranked = ranked.tocsc().tocsr()  # sorts each row, in linear time
+def _quantile_rows(ranked: sparse.csr_array, levels: NDArray) -> NDArray:
+    """The training row at which each query's running weight reaches each level."""
     first, last = ranked.indptr[:-1, None], ranked.indptr[1:, None] - 1
     stretched = levels + (levels - 0.5) * np.add.reduceat(ranked.data**2, first[:, 0])[:, None]
     # Whole units of 2**-40 add up exactly, so a row's answer does not depend on the rows before it.
@@ -121,20 +118,35 @@ def _quantile_places(weights: sparse.csr_array, place: NDArray, levels: NDArray)
 
 
 def _weight_blocks(
-    forest: Forest, X_train: Any, X: Any, y: NDArray | None
+    reached: NDArray, leaves: sparse.csr_array, place: NDArray
 ) -> Iterator[sparse.csr_array]:
-    """The kernel weights, some rows at a time: (queries x leaves) @ (leaves x training rows)."""
+    """The kernel weights, some queries at a time, each listed in the order of ``place``."""
+    n = len(place)
+    lists = Lists(leaves.data, leaves.indices.astype("i4"), leaves.indptr.astype("i8"))
+    scratch = np.zeros(n), np.empty((2, n + 1), "i8"), np.empty(2**DIGIT_BITS, "u4")
+    while len(reached):
+        out = Lists(np.empty(_CELLS + n), np.empty(_CELLS + n, "i4"), np.empty(_CELLS + 2, "i4"))
+        done = add_up_weights(reached, lists, place, *scratch, out)
+        size, reached = out.first[done], reached[done:]
+        yield sparse.csr_array(
+            (out.weight[:size], out.row[:size], out.first[: done + 1]), (done, n)
+        )
+
+
+def _leaves_in_use(
+    forest: Forest, X_train: Any, X: Any, y: NDArray | None
+) -> tuple[NDArray, sparse.csr_array]:
+    """The leaf that each query reaches in each tree, and those leaves' weights on the rows."""
     train, query = forest._read(X_train), forest._read(X)
     ensemble = forest._ensemble
     reached = ensemble.leaves(*query, forest.n_jobs)
     members, n_leaves = [], 0
+    y = None if y is None else np.ldexp(y, -ensemble.exponent)
     for b, (rows, leaves, weight) in enumerate(training_leaves(ensemble, forest._history, train)):
         tree = ensemble.tree(b)
         share = weight / tree.weight[leaves]
         if y is not None:
-            _check_targets(
-                np.ldexp(y, -ensemble.exponent), len(train.X), rows, leaves, share, tree.value
-            )
+            _check_targets(y, len(train.X), rows, leaves, share, tree.value)
         used = np.bincount(reached[b], minlength=len(tree.weight)) > 0  # keep only leaves in use
         number, keep = np.cumsum(used) - 1, used[leaves]
         entries = share[keep] / len(ensemble), (number[leaves[keep]], rows[keep])
@@ -142,15 +154,8 @@ def _weight_blocks(
         reached[b] = number[reached[b]] + n_leaves
         n_leaves += used.sum()
     leaf_rows = sparse.vstack(members, format="csr")
-    widest = np.diff(leaf_rows.indptr)[reached].sum(axis=0).max()
-    size = max(1, _CELLS // min(widest, len(train.X)))
-    for start in range(0, len(query.X), size):
-        block = reached[:, start : start + size].T
-        pointers = np.arange(0, block.size + 1, len(ensemble))
-        hits = sparse.csr_array(
-            (np.ones(block.size), block.ravel(), pointers), (len(block), n_leaves)
-        )
-        yield hits @ leaf_rows
+    leaf_rows.eliminate_zeros()  # shares too small for float64
+    return np.ascontiguousarray(reached.T), leaf_rows
 
 
 def _check_targets(

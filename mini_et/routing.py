@@ -20,6 +20,7 @@ def send_down(
     X: NDArray,
     has_gaps: bool,
     ends: NDArray,
+    first_row: int,
     sums: NDArray,
 ) -> None:
     """Fill in ``ends`` and add to ``sums``, as `route` describes."""
@@ -31,7 +32,19 @@ def send_down(
     plan = _empty_plan(starts, categorical, X, has_gaps, size) if ahead else None
     plain = not (has_gaps or len(forest.subsets))
     ordinals, scratch = np.empty((size, p), "u8"), np.empty((3, size), "u4")
-    route(forest, starts, X, read_only(categorical), plain, plan, ordinals, scratch, ends, sums)
+    route(
+        forest,
+        starts,
+        X,
+        read_only(categorical),
+        plain,
+        plan,
+        ordinals,
+        scratch,
+        ends,
+        first_row,
+        sums,
+    )
 
 
 def _empty_plan(

@@ -12,8 +12,8 @@ from .arrays import read_only
 from .columns import as_table
 from .engine.lanes import LANES
 from .engine.shapley import Path, add_shap
-from .ensemble import over_rows
 from .forest import Forest, require_forest
+from .threads import in_parts
 from .tree import describe
 
 
@@ -67,15 +67,16 @@ def shap_values(forest: Forest, X: Any) -> ShapValues:
             centred = tree.value - nodes.value[0, tree.channel] * is_regressor(forest)
             trees.append((tree._replace(value=centred), nodes.weight, int(nodes.height[0])))
 
-    def explain(rows: NDArray) -> NDArray:
-        out = np.zeros((len(rows), n_columns, ensemble.n_channels))
+    sums = np.zeros((len(data), n_columns, ensemble.n_channels))
+
+    def explain(rows: slice) -> None:
         for tree, weight, depth in trees:
             t, t_weight = _quadrature(min(depth, n_columns) // 2 + 1)
             path = _new_path(depth + 1, n_columns, len(t), ensemble.n_channels)
-            add_shap(tree, weight, read_only(rows), t, t_weight, path, out)
-        return out
+            add_shap(tree, weight, read_only(data[rows]), t, t_weight, path, sums[rows])
 
-    values = ensemble.mean(over_rows(explain, data, len(ensemble.arrays.nodes), forest.n_jobs))
+    in_parts(explain, len(data), len(ensemble.arrays.nodes), forest.n_jobs)
+    values = ensemble.mean(sums)
     bases = np.tile(ensemble.mean(base), (len(data), 1))
     if is_regressor(forest) and ensemble.n_channels == 1:
         values, bases = values[:, :, 0], bases[:, 0]

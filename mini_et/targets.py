@@ -20,7 +20,7 @@ def read_labels(y: ArrayLike) -> tuple[NDArray, NDArray]:
             "y has several columns, but multi-label classification is out of mini_et's scope. "
             "Fit one forest per column, as sklearn.multioutput.MultiOutputClassifier does."
         )
-    labels = column_or_1d(values, warn=True)
+    labels = values if values.ndim == 1 else column_or_1d(values, warn=True)
     codes, found = pd.factorize(labels)
     if labels.dtype == object:
         if len({isinstance(label, str) for label in found}) > 1:

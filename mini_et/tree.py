@@ -21,9 +21,7 @@ def describe(tree: Tree, n_channels: int, criterion: str) -> Nodes:
     nodes = Nodes(
         np.zeros((n, n_channels)), *(np.zeros(n, t) for t in ("i8", "f8", "f8", "f8", "i8"))
     )
-    describe_nodes(tree, nodes)
-    if criterion == "gini":
-        return nodes._replace(impurity=1 - np.einsum("ij,ij->i", nodes.value, nodes.value))
+    describe_nodes(tree, criterion == "gini", nodes)
     if criterion in ("entropy", "log_loss"):
         return nodes._replace(impurity=entr(nodes.value).sum(axis=1) / np.log(2))
     return nodes

@@ -1,5 +1,6 @@
 """Making the working copy of X."""
 
+import numpy as np
 from numpy.typing import NDArray
 
 from .jit import kernel
@@ -8,11 +9,11 @@ _TILE = 64
 
 
 @kernel
-def copy_rows(X: NDArray, rows: NDArray, out: NDArray) -> None:
-    """``out[:] = X[rows].T``, a few rows at a time so that both sides stay in the cache."""
+def copy_rows(X: NDArray, rows: NDArray, first: int, last: int, out: NDArray) -> None:
+    """``out[first:last] = X[rows, first:last].T``, in tiles so that both stay in the cache."""
     for start in range(0, len(rows), _TILE):
         tile = rows[start : start + _TILE]
-        for column in range(X.shape[1]):
-            target = out[column, start : start + _TILE]
+        for column in range(np.uint64(first), np.uint64(last)):
+            target = out[column, start:]
             for i in range(len(tile)):
                 target[i] = X[tile[i], column]

@@ -16,22 +16,26 @@ class Nodes(NamedTuple):
     value: NDArray  # (nodes, channels)
     n_rows: NDArray
     weight: NDArray
-    impurity: NDArray  # `describe_nodes` gives the variance, averaged over the channels
+    impurity: NDArray  # `describe_nodes` gives Gini, or the mean variance of the outputs
     threshold: NDArray
     height: NDArray  # steps down to the farthest leaf
 
 
 @kernel
-def describe_nodes(tree: Tree, out: Nodes) -> None:
-    """Fill in ``out``, which comes as zeros. Children follow their parents, so go backwards."""
+def describe_nodes(tree: Tree, classes: bool, out: Nodes) -> None:
+    """Fill in ``out``, which comes as zeros. Children follow their parents, so go backwards.
+
+    Gini is the sum of the variances of the classes' indicators, so one formula serves both tasks.
+    """
     value, weight, variance = out.value, out.weight, out.impurity
     for node in range(len(tree.nodes) - 1, -1, -1):
         if is_leaf(tree, node):
             leaf = leaf_number(tree, node)
             out.n_rows[node], weight[node] = tree.n_rows[leaf], tree.weight[leaf]
-            variance[node] = tree.variance[leaf]
+            variance[node] = 1.0 if classes else tree.variance[leaf]
             for entry in range(tree.first[leaf], tree.first[leaf + 1]):
                 value[node, tree.channel[entry]] = tree.value[entry]
+                variance[node] -= tree.value[entry] ** 2 if classes else 0.0
             continue
         left, right = tree.nodes[node].left, tree.nodes[node].left + 1
         out.threshold[node] = number(tree.nodes[node].threshold)
@@ -39,7 +43,9 @@ def describe_nodes(tree: Tree, out: Nodes) -> None:
         out.height[node] = 1 + max(out.height[left], out.height[right])
         weight[node] = weight[left] + weight[right]
         a, b, distance = weight[left] / weight[node], weight[right] / weight[node], np.float64(0)
-        for channel in range(value.shape[1]):
-            value[node, channel] = a * value[left, channel] + b * value[right, channel]
-            distance += (value[left, channel] - value[right, channel]) ** 2 / value.shape[1]
+        here, on_left, on_right = value[node], value[left], value[right]
+        for channel in range(len(here)):
+            x, y = on_left[channel], on_right[channel]
+            here[channel], distance = a * x + b * y, distance + (x - y) ** 2
+        distance /= 1 if classes else len(here)
         variance[node] = a * variance[left] + b * variance[right] + a * b * distance

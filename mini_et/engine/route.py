@@ -34,13 +34,14 @@ def route(
     ordinals: NDArray,
     scratch: NDArray,
     ends: NDArray,
+    first_row: int,
     sums: NDArray,
 ) -> None:
     """Send the rows of X down every tree, in blocks that fit the scratch space ``ordinals``.
 
-    Note their last nodes in ``ends[tree, row]`` and add up their leaves' values in ``sums[row]``,
-    always in the order of the trees. Either output may be empty, and is then skipped. Without a
-    ``plan`` for a head start, the rows walk all the way.
+    Note their last nodes in ``ends[tree, first_row + row]`` and add up their leaves' values in
+    ``sums[row]``, always in the order of the trees. Either output may be empty, and is then
+    skipped. Without a ``plan`` for a head start, the rows walk all the way.
     """
     size, walkers = len(ordinals), Walkers(scratch[0], scratch[1], scratch[2])
     if plan is not None:
@@ -66,7 +67,7 @@ def route(
             else:
                 _walk(tree, ordinals, n, walkers, False)
             for i in range(len(block) if len(ends) else 0):
-                ends[b, np.uint64(start + i)] = walkers.end[i]
+                ends[b, np.uint64(first_row + start + i)] = walkers.end[i]
             _add_leaves(tree, walkers, sums[start : start + size])
 
 
