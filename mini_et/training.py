@@ -93,8 +93,9 @@ class Grower:
             stops=np.zeros((self.n_channels + 3, LANES)),
             keys=np.empty((2, n), "i8"),
             buckets=np.empty(2**DIGIT_BITS, "u4"),
+            row_levels=np.empty(n, "u4"),
             levels=np.zeros((LANES + 1, n_levels + 2), "u4"),
-            level_values=np.zeros((LANES + 2, n_levels)),
+            level_values=np.zeros((LANES + 2, n_levels + 1)),
         )
         leaves = n * self.trees_per_task
         most = 2 * leaves, leaves * -(-n_levels // 8), leaves, leaves * max(1, self.data.y.shape[1])

@@ -19,30 +19,33 @@ def recode_levels(
 ) -> float:
     """Replace a lane's levels by stand-ins from 0 up. Return a bound on them: 0 for one level."""
     values, levels, table = scratch.values, scratch.levels[lane], scratch.level_values
-    count, met = 0, scratch.levels[LANES]
+    n_levels, n = np.int64(data.n_levels[scratch.batch[lane]]), len(rows)
+    level_of, met = scratch.row_levels, scratch.levels[LANES]  # a gap counts as one more level
+    for i in range(n):
+        x = values[i, lane]
+        level = level_of[i] = np.uint32(np.int64(x if x < n_levels else n_levels))
+        met[level] = 1
+    count, met[n_levels] = np.uint64(0), 0
+    for k in range(min(n, n_levels)):  # look through the levels or the rows, whichever are fewer
+        level = np.uint32(level_of[k] if n < n_levels else k)
+        levels[count + np.uint64(1)] = level
+        count, met[level] = count + met[level], 0
     if ranks is not None:  # levels are ordered by one output, or by the class of one random row
         output = below(data.y.shape[1], key, SUBSET, 0)
-        label = data.label[rows[below(len(rows), key, SUBSET, 0)]]
-    for i in range(len(rows)):
-        if np.isnan(values[i, lane]):
-            continue
-        level, row = np.uint32(np.int64(values[i, lane])), rows[i]
-        levels[np.uint64(count + 1)] = level
-        count, met[level] = count + 1 - met[level], 1
-        if ranks is not None:
+        label = data.label[rows[below(n, key, SUBSET, 0)]]
+        for i in range(n):
+            level, row = level_of[i], rows[i]
             y = deviation(data, rows, row, output) if data.y.shape[1] else data.label[row] == label
             table[WEIGHT, level] += weight_of(data, row)
             table[SUM, level] += weight_of(data, row) * y
-    levels[0], present = count, levels[1 : count + 1]
+    levels[0], present = count, levels[1 : np.int64(count) + 1]
     if ranks is None:
         top = _toss(key, present, table[lane])
     else:
         top = _order_by_mean(present, table[lane], table[WEIGHT], table[SUM], scratch)
-    for k in range(count):
-        met[present[k]], table[WEIGHT, present[k]], table[SUM, present[k]] = 0, 0.0, 0.0
-    for i in range(len(rows)):
-        if not np.isnan(values[i, lane]):
-            values[i, lane] = table[lane, np.uint32(np.int64(values[i, lane]))]
+    table[lane, n_levels], table[WEIGHT, n_levels], table[SUM, n_levels] = np.nan, 0.0, 0.0
+    for i in range(n):
+        values[i, lane] = table[lane, level_of[i]]
     return top
 
 
@@ -69,6 +72,7 @@ def _order_by_mean(
     low, high = np.inf, -np.inf
     for k in range(len(present)):
         mean = stand_in[present[k]] = total[present[k]] / weight[present[k]]
+        total[present[k]] = weight[present[k]] = 0.0  # for the next time
         low, high = min(low, mean), max(high, mean)
     for k in range(len(present)):
         share = (stand_in[present[k]] - low) / (high - low) if high > low else 0.0

@@ -66,6 +66,7 @@ class Scratch(NamedTuple):
     stops: NDArray  # (channels + 3, LANES): the state of a search at eight of its cuts
     keys: NDArray  # (2, n) for sorting
     buckets: NDArray  # for sorting
+    row_levels: NDArray  # (n,): the level of each of the node's rows
     levels: NDArray  # (LANES + 1, levels + 2): a lane's count of levels, then which; last, marks
     level_values: NDArray  # (LANES + 2, levels): their stand-in numbers, then weights and sums
 

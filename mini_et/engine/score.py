@@ -170,6 +170,10 @@ def is_perfect(score: float, data: Data, rows: NDArray, entropy: bool, weight: f
     """Whether this is the score of two pure children, which no other cut can beat."""
     if data.y.shape[1] == 0:
         return (_BITS if entropy else 1.0) * weight <= score * (1.0 + TIE)
+    if len(rows) > 2:  # three different targets rule it out
+        a, b = deviation(data, rows, rows[1], 0), deviation(data, rows, rows[2], 0)
+        if (a != 0) & (b != 0) & (a != b):
+            return False
     squares = 0.0
     for i in range(len(rows)):
         for output in range(data.y.shape[1]):
