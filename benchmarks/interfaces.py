@@ -1,8 +1,8 @@
 """Everything else that users call, beside its nearest peer."""
 
 import pickle
+import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -101,27 +101,22 @@ def quantiles(shape: str, trees: int) -> Times:
 
 
 def threads(shape: str, trees: int) -> dict[str, dict[str, float]]:
-    """How many times faster two threads are than one, as a median over rounds.
-
-    The ``limit`` is what this machine's second core gives to two one-thread calls that share no
-    work.
-    """
+    """Medians over rounds: two threads' ``gain`` on one, and how many cores they keep ``busy``."""
     data = problem(shape, False)
     kind = getattr(mini_et, "ExtraTrees" + data.task)
-    alone, other, shared = (kind(trees, n_jobs=n, random_state=0) for n in (1, 1, 2))
+    forests = [kind(trees, n_jobs=n, random_state=0) for n in (1, 2)]
 
-    def gains(action: Callable[[Any], object]) -> tuple[float, float]:
-        one, two = seconds(lambda: action(alone)), seconds(lambda: action(shared))
-        with ThreadPoolExecutor(2) as pool:
-            both = seconds(lambda: list(pool.map(action, [alone, other])))
-        return one / two, 2 * one / both
+    def one_round(action: Callable[[Any], object]) -> tuple[float, float]:
+        one, start = seconds(lambda: action(forests[0])), time.process_time()
+        two = seconds(lambda: action(forests[1]))
+        return one / two, (time.process_time() - start) / two
 
     actions = {"fit": lambda f: f.fit(data.X, data.y), "predict": lambda f: f.predict(data.X)}
     medians = {
-        name: np.median([gains(action) for _ in range(THREAD_ROUNDS)], axis=0)
+        name: np.median([one_round(action) for _ in range(THREAD_ROUNDS)], axis=0)
         for name, action in actions.items()
     }
-    return {name: {"gain": gain, "limit": limit} for name, (gain, limit) in medians.items()}
+    return {name: {"gain": gain, "busy": busy} for name, (gain, busy) in medians.items()}
 
 
 def pickle_bytes(shape: str, **options: Any) -> dict[str, float]:

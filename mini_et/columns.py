@@ -59,6 +59,16 @@ def _to_pandas(column: nw.Series) -> Any:
     return column.to_numpy() if column.dtype.is_numeric() else pd.Series(column.to_list())
 
 
+def check_order(X: Any, fitted_names: list[Any] | None) -> None:
+    """Refuse the training columns in another order. scikit-learn does so only for text names."""
+    if fitted_names is not None and hasattr(X, "columns"):
+        names = list(X.columns)
+        if names != fitted_names and set(names) == set(fitted_names):
+            raise ValueError(
+                f"X has the training columns in another order. Put them back: X[{fitted_names}]."
+            )
+
+
 def find_levels(table: NDArray | pd.DataFrame, rows: NDArray) -> Levels:
     """Decide which columns are categorical, and list the levels that these rows hold."""
     levels: Levels = [None] * table.shape[1]

@@ -29,18 +29,20 @@ class Ensemble:
 
     @classmethod
     def join(cls, parts: Iterable[Self], n_trees: int, exponent: int) -> Self:
-        """Copy in each part as it comes, so that a large forest is never in memory twice."""
+        """Copy in each part as it comes, so that a large forest is never in memory twice.
+
+        The room for all ``n_trees`` is guessed from those seen so far, with some to spare.
+        """
         starts, room, b = np.zeros((n_trees + 1, 4), "i8"), empty_trees([0] * 4, 0), 0
         for part in parts:
             stop = b + len(part)
             starts[b : stop + 1] = starts[b] + part.starts
-            before, after = lengths(starts[b], b), lengths(starts[stop], stop)
-            if any(length > len(array) for length, array in zip(after, room, strict=True)):
-                # Guess the final size. Memory that is never touched costs nothing.
-                guess = starts[stop] * (1 + 1.25 * (n_trees - stop) / stop)
-                old, room = room, empty_trees(guess, n_trees)
+            expected = starts[stop] * (n_trees / stop)
+            if any(n > len(a) for n, a in zip(lengths(expected, n_trees), room, strict=True)):
+                old, room = room, empty_trees(expected + (expected - starts[stop]) / 8, n_trees)
                 _copy(used(old, starts[b], b), room, [0] * len(room))
-            _copy(part.arrays, room, before)
+                del old
+            _copy(part.arrays, room, lengths(starts[b], b))
             b = stop
         return cls(used(room, starts[b], b), starts, part.categorical, part.n_channels, exponent)
 

@@ -13,19 +13,20 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .columns import Levels, Table, as_table, encode, find_levels
+from .columns import Levels, Table, as_table, check_order, encode, find_levels
 from .ensemble import Ensemble
 from .history import History, each_tree, out_of_bag
 from .parameters import read_draws, read_rules
 from .sampling import Sampling
 from .storage import from_plain, to_plain
 from .targets import excess_exponent, read_weights
-from .training import Problem, grow_trees
+from .training import grow_trees
 from .tree import FittedTree, shares
 from .warm_start import check_same_problem, check_same_rows
+from .working_copy import Problem
 
 MAX_ROWS = 2**30
-_NOT_INHERITED = {"_members", "oob_score_", "oob_decision_function_", "oob_prediction_"}
+_NOT_INHERITED = {"_members", "_names", "oob_score_", "oob_decision_function_", "oob_prediction_"}
 
 
 @dataclasses.dataclass(eq=False, repr=False)
@@ -50,6 +51,7 @@ class Forest(BaseEstimator):
 
     _criteria: ClassVar[tuple[str, ...]]
     _searches_cuts: ClassVar[bool] = False
+    _names = None  # of a frame's columns, if they are not text
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Grow the forest. If this fails or is interrupted, the forest stays as it was.
@@ -78,6 +80,8 @@ class Forest(BaseEstimator):
     def _fit(self, X: Any, y: Any, sample_weight: Any, earlier: "Forest | None") -> None:
         table = as_table(X)
         validate_data(self, X if hasattr(X, "columns") else table, skip_check_array=True)
+        if hasattr(X, "columns") and not hasattr(self, "feature_names_in_"):
+            self._names = list(X.columns)
         labels, targets, n_channels = self._read_y(y)
         if len(table) != len(labels):
             raise ValueError(f"X has {len(table)} rows and y has {len(labels)}. They must match.")
@@ -98,6 +102,7 @@ class Forest(BaseEstimator):
         self._criterion = self.criterion
         parts: list[Ensemble] = []
         if earlier is not None:
+            check_order(X, earlier._names)
             check_same_problem(self, earlier, exponent)
             self._levels, self._history = earlier._levels, [*earlier._history]
             parts = [earlier._ensemble]
@@ -159,6 +164,7 @@ class Forest(BaseEstimator):
         validate_data(
             self, X if hasattr(X, "columns") else table, reset=False, skip_check_array=True
         )
+        check_order(X, self._names)
         return encode(table, self._levels)
 
     def _mean_of_trees(self, X: Any) -> NDArray:
@@ -176,7 +182,7 @@ class Forest(BaseEstimator):
         check_is_fitted(self)
         if "_members" not in vars(self):
             names, classes = (
-                getattr(self, "feature_names_in_", None),
+                getattr(self, "feature_names_in_", self._names),
                 getattr(self, "classes_", None),
             )
             self._members = tuple(

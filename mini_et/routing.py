@@ -10,7 +10,8 @@ from .engine.route import route
 
 # How much of X goes down a tree before the next tree. Large trees get more, to repay fetching them.
 _BLOCK_ROWS, _FEWEST_CELLS, _MOST_CELLS = 2**14, 2**16, 2**20
-_SAMPLE_ROWS, _MOST_MOVES, _MOST_PARTS = 256, 256, 4
+_SAMPLE_ROWS, _MOST_MOVES = 256, 256
+_MOST_PARTS = 4  # columns of codes for one categorical column; rows with later levels must walk
 
 
 def send_down(
@@ -32,19 +33,8 @@ def send_down(
     plan = _empty_plan(starts, categorical, X, has_gaps, size) if ahead else None
     plain = not (has_gaps or len(forest.subsets))
     ordinals, scratch = np.empty((size, p), "u8"), np.empty((3, size), "u4")
-    route(
-        forest,
-        starts,
-        X,
-        read_only(categorical),
-        plain,
-        plan,
-        ordinals,
-        scratch,
-        ends,
-        first_row,
-        sums,
-    )
+    outputs = ends, first_row, sums
+    route(forest, starts, X, read_only(categorical), plain, plan, ordinals, scratch, *outputs)
 
 
 def _empty_plan(

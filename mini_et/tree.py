@@ -10,7 +10,7 @@ from scipy.special import entr
 from sklearn.metrics import accuracy_score, r2_score
 
 from .arrays import read_only
-from .columns import Levels, Table, as_table, encode
+from .columns import Levels, Table, as_table, check_order, encode
 from .engine.nodes import Nodes, describe_nodes
 from .engine.records import CATEGORICAL, GAP_LEFT, Tree
 from .ensemble import Ensemble
@@ -68,7 +68,7 @@ class FittedTree:
 
     _ensemble: Ensemble
     _levels: Levels
-    _names: NDArray | None
+    _names: NDArray | list[Any] | None
     _classes: NDArray | None
     criterion: str
 
@@ -156,6 +156,8 @@ class FittedTree:
         table = as_table(X)
         if table.shape[1] != len(self._levels):
             raise ValueError(f"X has {table.shape[1]} columns; the tree needs {len(self._levels)}.")
-        if self._names is not None and hasattr(X, "columns") and list(X.columns) != [*self._names]:
+        if isinstance(self._names, list):
+            check_order(X, self._names)
+        elif self._names is not None and list(getattr(X, "columns", self._names)) != [*self._names]:
             raise ValueError(f"X must have the training columns, in order: {[*self._names]}.")
         return encode(table, self._levels)

@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -136,3 +137,15 @@ def test_a_doubtful_column_is_named_with_its_cure(frame, values, cure):
 def test_a_changed_column_is_refused_at_prediction(table, message):
     with pytest.raises(ValueError, match=message):
         ExtraTreesRegressor(2).fit(CLEAN, SIGNAL).predict(table)
+
+
+@pytest.mark.parametrize("names", [[0, 1], [2020, 2021], [("a", 1), ("a", 2)]])
+def test_reordered_columns_are_refused_though_their_names_are_not_text(names):
+    X, y = pd.DataFrame([[0, 1], [1, 0]], columns=names), [0, 1]
+    forest = pickle.loads(pickle.dumps(ExtraTreesClassifier(3, warm_start=True).fit(X, y)))
+    for call in forest.predict, forest[0].predict, lambda X: forest.fit(X, y):
+        with pytest.raises(ValueError, match="training columns.* order"):
+            call(X[names[::-1]])
+    assert forest.predict(X).tolist() == forest.predict(X.to_numpy()).tolist() == y
+    forest.set_params(warm_start=False).fit(X.to_numpy(), y)
+    assert forest.predict(X[names[::-1]]).tolist() == y[::-1]

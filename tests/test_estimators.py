@@ -185,3 +185,11 @@ def test_what_is_out_of_scope_says_so():
         RandomForestRegressor().fit(sparse.csr_array(X), X[:, 0])
     with pytest.raises(ValueError, match="multi-label.*scope"):
         RandomForestClassifier().fit(X, X > 0)
+
+
+def test_trees_that_outgrow_the_room_guessed_for_them_are_kept_whole():
+    X = np.random.default_rng(0).random((300, 3))
+    forest = ExtraTreesRegressor(2, max_depth=1, warm_start=True, random_state=0).fit(X, X[:, 0])
+    stumps = forest.predict(X)
+    forest.set_params(n_estimators=400, max_depth=None).fit(X, X[:, 0])
+    assert forest.predict(X) == pytest.approx((2 * stumps + 398 * X[:, 0]) / 400)

@@ -70,6 +70,19 @@ def test_a_processor_without_vector_extensions(expected):
     assert run(code, NUMBA_CPU_NAME="generic").stdout.strip() == expected
 
 
+def test_every_kernel_runs_from_the_cache_without_the_compiler(expected):
+    code = """
+import mini_et
+from tests.test_same_bits import fingerprint
+forest = mini_et.ExtraTreesRegressor(bootstrap=True).fit([[0], [1]], [0, 1], [1, 2])
+mini_et.kernel_weights(forest, [[0], [1]], [[0]])
+print(fingerprint())
+"""
+    run(code)
+    again = run(code)
+    assert (again.stdout.strip(), again.stderr) == (expected, "")
+
+
 def test_compiled_code_is_cached_but_never_stale_and_needs_no_writable_folder(tmp_path):
     shutil.copytree(
         Path(mini_et.__file__).parent,

@@ -5,12 +5,10 @@ from numpy.typing import NDArray
 
 from .chance import SUBSET, below, derive, uniform
 from .jit import step
-from .lanes import LANES
+from .lanes import LANES, full, store
 from .records import Data, Record, Scratch
 from .score import deviation, weight_of
 from .sort import POSITION, sort_keys
-
-WEIGHT, SUM = LANES, LANES + 1  # rows of Scratch.level_values
 
 
 @step
@@ -18,7 +16,7 @@ def recode_levels(
     key: np.uint64, data: Data, ranks: NDArray | None, rows: NDArray, lane: int, scratch: Scratch
 ) -> float:
     """Replace a lane's levels by stand-ins from 0 up. Return a bound on them: 0 for one level."""
-    values, levels, table = scratch.values, scratch.levels[lane], scratch.level_values
+    values, levels, stand_in = scratch.values, scratch.levels[lane], scratch.level_values[lane]
     n_levels, n = np.int64(data.n_levels[scratch.batch[lane]]), len(rows)
     level_of, met = scratch.row_levels, scratch.levels[LANES]  # a gap counts as one more level
     for i in range(n):
@@ -26,26 +24,21 @@ def recode_levels(
         level = level_of[i] = np.uint32(np.int64(x if x < n_levels else n_levels))
         met[level] = 1
     count, met[n_levels] = np.uint64(0), 0
-    for k in range(min(n, n_levels)):  # look through the levels or the rows, whichever are fewer
+    for k in range(
+        min(n, int(n_levels))
+    ):  # look through the levels or the rows, whichever are fewer
         level = np.uint32(level_of[k] if n < n_levels else k)
         levels[count + np.uint64(1)] = level
         count, met[level] = count + met[level], 0
-    if ranks is not None:  # levels are ordered by one output, or by the class of one random row
-        output = below(data.y.shape[1], key, SUBSET, 0)
-        label = data.label[rows[below(n, key, SUBSET, 0)]]
-        for i in range(n):
-            level, row = level_of[i], rows[i]
-            y = deviation(data, rows, row, output) if data.y.shape[1] else data.label[row] == label
-            table[WEIGHT, level] += weight_of(data, row)
-            table[SUM, level] += weight_of(data, row) * y
     levels[0], present = count, levels[1 : np.int64(count) + 1]
     if ranks is None:
-        top = _toss(key, present, table[lane])
+        top = _toss(key, present, stand_in)
     else:
-        top = _order_by_mean(present, table[lane], table[WEIGHT], table[SUM], scratch)
-    table[lane, n_levels], table[WEIGHT, n_levels], table[SUM, n_levels] = np.nan, 0.0, 0.0
+        _find_means(key, data, rows, present, stand_in, scratch)
+        top = _order_by_mean(present, stand_in, scratch)
+    stand_in[n_levels] = np.nan
     for i in range(n):
-        values[i, lane] = table[lane, level_of[i]]
+        values[i, lane] = stand_in[level_of[i]]
     return top
 
 
@@ -65,15 +58,30 @@ def _toss(key: np.uint64, present: NDArray, stand_in: NDArray) -> float:
 
 
 @step
-def _order_by_mean(
-    present: NDArray, stand_in: NDArray, weight: NDArray, total: NDArray, scratch: Scratch
-) -> float:
-    """Random forest: a level's stand-in is its place in the order of mean targets."""
+def _find_means(
+    key: np.uint64, data: Data, rows: NDArray, present: NDArray, means: NDArray, scratch: Scratch
+) -> None:
+    """Each level's mean of one random output, or its share of the class of one random row."""
+    output, sums = below(data.y.shape[1], key, SUBSET, 0), scratch.level_sums
+    label = data.label[rows[below(len(rows), key, SUBSET, 0)]]
+    for k in range(len(present)):
+        store(sums, present[k], full(0.0))
+    for i in range(len(rows)):  # four sums a level take turns, so that none waits for the last
+        level, row, turn = scratch.row_levels[i], rows[i], np.uint64(i & 3)
+        y = deviation(data, rows, row, output) if data.y.shape[1] else data.label[row] == label
+        sums[level, turn] += weight_of(data, row) * y
+        sums[level, turn + np.uint64(4)] += weight_of(data, row)
+    for k in range(len(present)):
+        s = sums[present[k]]
+        means[present[k]] = (s[0] + s[1] + s[2] + s[3]) / (s[4] + s[5] + s[6] + s[7])
+
+
+@step
+def _order_by_mean(present: NDArray, stand_in: NDArray, scratch: Scratch) -> float:
+    """Random forest: replace each level's mean by its place in their order."""
     low, high = np.inf, -np.inf
     for k in range(len(present)):
-        mean = stand_in[present[k]] = total[present[k]] / weight[present[k]]
-        total[present[k]] = weight[present[k]] = 0.0  # for the next time
-        low, high = min(low, mean), max(high, mean)
+        low, high = min(low, stand_in[present[k]]), max(high, stand_in[present[k]])
     for k in range(len(present)):
         share = (stand_in[present[k]] - low) / (high - low) if high > low else 0.0
         scratch.keys[0, k] = np.int64(share * 2**30) << 32 | present[k]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, cast
 
 import numba
-from numba.core import compiler, compiler_machinery, event, lowering, typed_passes
+from numba.core import caching, compiler, compiler_machinery, event, lowering, typed_passes
 
 
 class _RolledLower(lowering.Lower):
@@ -34,6 +34,14 @@ class _Compiler(compiler.CompilerBase):
         pipeline.passes = [(swap.get(stage, stage), name) for stage, name in pipeline.passes]
         pipeline.finalize()
         return [pipeline]
+
+
+class _Cache(caching.FunctionCache):
+    """Load machine code without first setting up the compiler, which outlasts a small fit."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 # Kernels allocate nothing, so numba's reference counting (_nrt) would be pure overhead.
@@ -67,7 +75,7 @@ def kernel(function: Callable[..., Any]) -> Any:
     function.__qualname__ += f"_{_VERSION}"  # names the cache file
     compiled = _njit(function, nogil=True)
     with contextlib.suppress(RuntimeError):  # no writable folder: compile in every process
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     return compiled
 
 

@@ -68,7 +68,8 @@ class Scratch(NamedTuple):
     buckets: NDArray  # for sorting
     row_levels: NDArray  # (n,): the level of each of the node's rows
     levels: NDArray  # (LANES + 1, levels + 2): a lane's count of levels, then which; last, marks
-    level_values: NDArray  # (LANES + 2, levels): their stand-in numbers, then weights and sums
+    level_values: NDArray  # (LANES, levels + 1): each lane's stand-in numbers for them
+    level_sums: NDArray  # (levels + 1, LANES)
 
 
 class Tree(NamedTuple):

@@ -134,7 +134,7 @@ def _sort_and_scan(
     for gaps_left in range(1 + (n_present < len(order))):
         for k in range(node_sums[0]):
             moved[scratch.channels[k]] = 0.0
-        w_right, n_stops = 0.0, 0
+        w_right, n_stops, label, total = 0.0, 0, np.int64(-1), 0.0
         end = n_present if gaps_left else len(order)
         for place in range(end - 1, -1, -1):
             here = np.uint64(place)
@@ -142,12 +142,14 @@ def _sort_and_scan(
             weight = weight_of(data, row)
             w_right += weight
             if data.y.shape[1] == 0:
-                moved[data.label[row]] += weight
+                if label < 0 or data.label[row] != label:  # or go on in a register, which is faster
+                    label, total = np.int64(data.label[row]), moved[data.label[row]]
+                moved[data.label[row]] = total = total + weight
             for output in range(data.y.shape[1]):
                 moved[output] += weight * deviation(data, rows, row, output)
             if place and order[here] >> 32 == order[here - np.uint64(1)] >> 32:
                 continue
-            stop = np.uint64(n_stops)
+            stop, label = np.uint64(n_stops), np.int64(-1)
             stops[PLACE, stop], stops[N_RIGHT, stop] = place, end - place
             stops[W_RIGHT, stop] = w_right
             for k in range(node_sums[0]):
