@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from .chance import CHILD, derive
 from .fitted import one_tree, ordinal
 from .frontier import pop, push
-from .jit import kernel, step
+from .jit import kernel, step, sweep
 from .partition import partition
 from .records import CATEGORICAL, GAP_LEFT, Data, Record, Rules, Scratch, Tree
 from .score import TIE, add_up, deviation, is_pure, node_score, weight_of
@@ -97,18 +97,30 @@ def grow_forest(
     ``starts`` comes as zeros and then, for each tree, the room in ``forest``.
     """
     for b in range(len(keys)):
-        n = np.uint64(0)
-        for row in range(len(data.label)):
-            if len(data.weight):
-                data.weight[row] = weights[b, data.origin[row]]
-            scratch.rows[0, n] = row
-            n += np.uint64(weight_of(data, row) > 0)
+        n = _choose_rows(
+            weights[b if len(data.weight) else 0], data.origin, data.weight, scratch.rows[0]
+        )
         tree = one_tree(forest, starts, b)
         tree.first[0] = 0
-        n_leaves, n_bytes = grow_tree(keys[b], np.int64(n), data, ranks, rules, scratch, tree)
+        n_leaves, n_bytes = grow_tree(keys[b], n, data, ranks, rules, scratch, tree)
         sizes = 2 * n_leaves - 1, n_bytes, n_leaves, np.int64(tree.first[n_leaves])
         for k in range(4):
             starts[b + 1, k] = starts[b, k] + sizes[k]
+
+
+@sweep
+def _choose_rows(given: NDArray, origin: NDArray, weight: NDArray, rows: NDArray) -> np.int64:
+    """Put a tree's weights, if any, in the engine's order. List the rows that count."""
+    if len(weight) == 0:
+        for row in range(len(origin)):
+            rows[row] = row
+        return np.int64(len(origin))
+    n = np.uint64(0)
+    for row in range(len(origin)):
+        weight[row] = amount = given[origin[row]]
+        rows[n] = row
+        n += np.uint64(amount > 0)
+    return np.int64(n)
 
 
 @step
