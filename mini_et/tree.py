@@ -11,7 +11,7 @@ from sklearn.metrics import accuracy_score, r2_score
 
 from .arrays import read_only
 from .columns import Levels, Table, as_table, check_order, encode
-from .engine.nodes import Nodes, describe_nodes
+from .engine.nodes import Nodes, add_gains, describe_nodes
 from .engine.records import CATEGORICAL, GAP_LEFT, Tree
 from .ensemble import Ensemble
 
@@ -25,14 +25,6 @@ def describe(tree: Tree, n_channels: int, criterion: str) -> Nodes:
     if criterion in ("entropy", "log_loss"):
         return nodes._replace(impurity=entr(nodes.value).sum(axis=1) / np.log(2))
     return nodes
-
-
-def impurity_removed(tree: Tree, nodes: Nodes, n_columns: int) -> NDArray:
-    """The weighted fall in impurity at each column's splits, per unit of the tree's weight."""
-    cost, splits = nodes.weight * nodes.impurity, np.flatnonzero(nodes.height)
-    left = tree.nodes["left"][splits]
-    gain = np.maximum(cost[splits] - cost[left] - cost[left + 1], 0)
-    return np.bincount(tree.nodes["feature"][splits], gain, n_columns) / nodes.weight[0]
 
 
 def shares(amounts: NDArray) -> NDArray:
@@ -109,7 +101,9 @@ class FittedTree:
     @property
     def feature_importances_(self) -> NDArray:
         """Each column's share of the impurity that this tree removes."""
-        return shares(impurity_removed(self._ensemble.arrays, self._describe(), len(self._levels)))
+        removed = np.zeros(len(self._levels))
+        add_gains(self._ensemble.arrays, self._describe(), removed)
+        return shares(removed)
 
     @functools.cached_property
     def tree_(self) -> TreeArrays:

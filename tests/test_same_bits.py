@@ -75,7 +75,7 @@ def test_every_kernel_runs_from_the_cache_without_the_compiler(expected):
 import mini_et
 from tests.test_same_bits import fingerprint
 forest = mini_et.ExtraTreesRegressor(bootstrap=True).fit([[0], [1]], [0, 1], [1, 2])
-mini_et.kernel_weights(forest, [[0], [1]], [[0]])
+mini_et.kernel_weights(forest, [[0], [1]], [[0]]), forest.feature_importances_
 print(fingerprint())
 """
     run(code)

@@ -24,9 +24,7 @@ def recode_levels(
         level = level_of[i] = np.uint32(np.int64(x if x < n_levels else n_levels))
         met[level] = 1
     count, met[n_levels] = np.uint64(0), 0
-    for k in range(
-        min(n, int(n_levels))
-    ):  # look through the levels or the rows, whichever are fewer
+    for k in range(min(n, int(n_levels))):  # go through the levels or the rows, whichever are fewer
         level = np.uint32(level_of[k] if n < n_levels else k)
         levels[count + np.uint64(1)] = level
         count, met[level] = count + met[level], 0

@@ -32,7 +32,7 @@ def grow_tree(
     frontier, best_first = scratch.frontier, rules.max_leaves > 0
     for column in range(len(scratch.pool)):
         scratch.pool[column] = column
-    _start(frontier[0], key, 0, 0, 0, n, 0, 0)
+    _start(frontier[0], key, 0, (0, 0, n), 0, 0)
     n_waiting, n_splits, n_leaves, n_bits = np.int64(1), np.int64(0), np.int64(0), np.int64(0)
     while n_waiting:
         n_waiting = pop(frontier, n_waiting, best_first)
@@ -60,22 +60,14 @@ def grow_tree(
         left = 2 * n_splits + 1
         _write_split(tree, node, left)
         start, middle, stop = node.start, node.start + node.n_left, node.stop
-        source, target = scratch.rows[node.half], scratch.rows[node.half ^ 1]
+        half = np.int64(node.half)
+        source, target = scratch.rows[half], scratch.rows[half ^ 1]
         partition(source, scratch.sides[node.page], node.lane, start, middle, stop, target)
-        key, half, depth, n_constant = node.key, node.half, node.depth + 1, node.n_constant
+        key, depth, n_constant = node.key, node.depth + 1, node.n_constant
         for side in range(1, -1, -1):  # the right child first, so that the left ends on top
-            first, last = (middle, stop) if side else (start, middle)
+            span = (half ^ 1, middle, stop) if side else (half, start, middle)
             child_key = derive(key, CHILD, 1 - side)
-            _start(
-                frontier[n_waiting],
-                child_key,
-                left + side,
-                half ^ side,
-                first,
-                last,
-                depth,
-                n_constant,
-            )
+            _start(frontier[n_waiting], child_key, left + side, span, depth, n_constant)
             n_waiting = push(frontier, n_waiting, best_first)
         n_splits += 1
     return n_leaves, n_bits // 8
@@ -97,9 +89,8 @@ def grow_forest(
     ``starts`` comes as zeros and then, for each tree, the room in ``forest``.
     """
     for b in range(len(keys)):
-        n = _choose_rows(
-            weights[b if len(data.weight) else 0], data.origin, data.weight, scratch.rows[0]
-        )
+        given = weights[b if len(data.weight) else 0]
+        n = _choose_rows(given, data.origin, data.weight, scratch.rows[0])
         tree = one_tree(forest, starts, b)
         tree.first[0] = 0
         n_leaves, n_bytes = grow_tree(keys[b], n, data, ranks, rules, scratch, tree)
@@ -174,14 +165,7 @@ def _write_leaf(
 
 @step
 def _start(
-    node: Record,
-    key: np.uint64,
-    index: int,
-    half: int,
-    start: int,
-    stop: int,
-    depth: int,
-    n_constant: int,
+    node: Record, key: np.uint64, index: int, span: tuple[int, ...], depth: int, n_constant: int
 ) -> None:
-    node.key, node.index, node.half, node.start, node.stop = key, index, half, start, stop
+    node.key, node.index, (node.half, node.start, node.stop) = key, index, span
     node.depth, node.n_constant, node.gain, node.page = depth, n_constant, UNTRIED, 0

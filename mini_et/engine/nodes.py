@@ -49,3 +49,14 @@ def describe_nodes(tree: Tree, classes: bool, out: Nodes) -> None:
             here[channel], distance = a * x + b * y, distance + (x - y) ** 2
         distance /= 1 if classes else len(here)
         variance[node] = a * variance[left] + b * variance[right] + a * b * distance
+
+
+@kernel
+def add_gains(tree: Tree, nodes: Nodes, out: NDArray) -> None:
+    """Add to ``out[column]`` the fall in weight times impurity at each split on that column."""
+    weight, impurity = nodes.weight, nodes.impurity
+    for node in range(len(tree.nodes)):
+        left = tree.nodes[node].left
+        right = left + np.uint32(not is_leaf(tree, node))  # a leaf is its own child: it adds 0
+        gain = weight[node] * impurity[node] - weight[left] * impurity[left]
+        out[tree.nodes[node].feature] += max(0.0, gain - weight[right] * impurity[right])

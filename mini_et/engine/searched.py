@@ -142,7 +142,8 @@ def _sort_and_scan(
             weight = weight_of(data, row)
             w_right += weight
             if data.y.shape[1] == 0:
-                if label < 0 or data.label[row] != label:  # or go on in a register, which is faster
+                # A run of one value and one class adds up in `total`, without waiting for memory.
+                if label < 0 or data.label[row] != label:
                     label, total = np.int64(data.label[row]), moved[data.label[row]]
                 moved[data.label[row]] = total = total + weight
             for output in range(data.y.shape[1]):

@@ -10,7 +10,7 @@ from .sort import POSITION, sort_keys
 
 
 class Lists(NamedTuple):
-    """Weighted training rows, in lists laid end to end: SciPy's CSR format, in its order."""
+    """Weighted training rows, in lists laid end to end, as in SciPy's CSR format."""
 
     weight: NDArray
     row: NDArray
