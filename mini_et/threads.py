@@ -1,25 +1,42 @@
-"""Sharing work on arrays among threads. Only growing goes through joblib, to reach clusters."""
+"""Sharing out work: among threads, or wherever the user has told joblib to send it."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from joblib import effective_n_jobs
+from joblib import Parallel, delayed
+from joblib.parallel import get_active_backend
 
 _WORTH_A_THREAD = 200_000  # steps, each of some nanoseconds: a row through a tree, or a cell copied
 _PART = 2**24  # steps between one chance to hear Ctrl-C and the next
 
 
-def in_parts(function: Callable[[slice], Any], n: int, cost: int, n_jobs: int | None) -> list[Any]:
-    """Call ``function`` on slices that cover ``n`` items of ``cost`` steps each, in order."""
+def n_workers(n_jobs: int | None) -> int:
+    backend, default = get_active_backend(prefer="threads")
+    return backend.effective_n_jobs(n_jobs or default or 1)
+
+
+def on_workers(
+    method: Callable[[Any, Any], Any], owner: Any, tasks: Iterable[Any], n_jobs: int | None
+) -> Iterator[Any]:
+    """Yield ``method(owner, task)`` for each task, in order, from threads or from a cluster."""
+    if getattr(get_active_backend(prefer="threads")[0], "uses_threads", False):
+        return _on_threads(lambda task: method(owner, task), tasks, n_workers(n_jobs))
+    return Parallel(n_jobs, return_as="generator")(delayed(method)(owner, task) for task in tasks)
+
+
+def in_parts(function: Callable[[slice], None], n: int, cost: int, n_jobs: int | None) -> None:
+    """Call ``function`` on slices that cover ``n`` items of ``cost`` steps each. Threads only."""
     most = min(n, n * cost // _WORTH_A_THREAD)
     if most < 2:
-        return [function(slice(0, n))]
-    n_threads = min(effective_n_jobs(n_jobs), os.cpu_count() or 1)  # not a cluster's cores
+        return function(slice(0, n))
+    n_threads = min(n_workers(n_jobs), os.cpu_count() or 1)  # not a cluster's cores
     n_parts = min(most, n_threads * (1 + n * cost // (n_threads * _PART)))
     parts = [slice(n * k // n_parts, n * (k + 1) // n_parts) for k in range(n_parts)]
-    if n_threads == 1:
-        return list(map(function, parts))
-    with ThreadPoolExecutor(n_threads) as pool:  # joblib would look for results every 10 ms
-        return list(pool.map(function, parts))
+    list(_on_threads(function, parts, n_threads) if n_threads > 1 else map(function, parts))
+
+
+def _on_threads(function: Callable[[Any], Any], tasks: Iterable[Any], n: int) -> Iterator[Any]:
+    with ThreadPoolExecutor(n) as pool:  # joblib's own would look for results only every 10 ms
+        yield from pool.map(function, tasks)

@@ -1,11 +1,10 @@
 """Growing many trees: scratch memory, the order of the rows, and sharing out the work."""
 
 import dataclasses
-from collections.abc import Generator, Iterable
+from collections.abc import Generator
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
 from numpy.typing import NDArray
 from tqdm import tqdm
 
@@ -17,9 +16,10 @@ from .engine.score import TIE
 from .engine.sort import DIGIT_BITS, POSITION
 from .ensemble import Ensemble, empty_trees, used
 from .sampling import Sampling
+from .threads import n_workers, on_workers
 from .working_copy import CACHE_BYTES, Problem, rank_columns, working_copy
 
-_WORTH_A_THREAD = 1_000_000  # rows x trees x candidates: joblib needs 10 ms to start
+_WORTH_A_THREAD = 1_000_000  # rows x trees x candidates: some milliseconds of work
 _ROWS_PER_TASK = 50_000  # summed over a task's trees: some milliseconds of work
 
 
@@ -117,20 +117,17 @@ def grow_trees(
         min_gain=rules.min_gain * float(total) * max(1, problem.y.shape[1]),
     )
     work = len(rows) * len(keys) * min(rules.max_features, X.shape[1]) * (4 if searched else 1)
-    shared = work > _WORTH_A_THREAD and effective_n_jobs(n_jobs) > 1
+    shared = work > _WORTH_A_THREAD and n_workers(n_jobs) > 1
     grower = Grower(data, ranks, rules, sampling, problem.n_channels, shared)
 
     size = grower.trees_per_task
     tasks = [keys[i : i + size] for i in range(0, len(keys), size)]
     with tqdm(total=len(keys), unit="tree", disable=not verbose) as bar:
-        for part in _share(grower, tasks, n_jobs) if shared else map(grower.grow, tasks):
+        for part in (
+            on_workers(Grower.grow, grower, tasks, n_jobs) if shared else map(grower.grow, tasks)
+        ):
             yield part
             bar.update(len(part))
-
-
-def _share(grower: Grower, tasks: list[NDArray], n_jobs: int | None) -> Iterable[Ensemble]:
-    parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
-    return parallel(delayed(Grower.grow)(grower, keys) for keys in tasks)
 
 
 def _neighbourhoods(problem: Problem, rows: NDArray, n_jobs: int | None) -> NDArray:

@@ -220,7 +220,6 @@ def test_ctrl_c_stops_the_fit_and_leaves_the_forest_as_it_was(n_jobs, monkeypatc
     assert (outputs(forest, X) == before).all()
 
 
-@pytest.mark.filterwarnings("ignore:.*tasks")
 def test_an_interruption_while_trees_are_joined_stops_the_threads(monkeypatch):
     grow, grown = Grower.grow, []
     monkeypatch.setattr(Grower, "grow", lambda self, keys: grown.append(1) or grow(self, keys))
