@@ -28,6 +28,7 @@ dependencies:
   - jupytext
   - make
   - papermill
+  - python-pptx
   # the tests
   - hypothesis
   - nbval
