@@ -5,6 +5,8 @@ import pytest
 import shap
 
 from mini_et import ExtraTreesClassifier, ExtraTreesRegressor, datasets, shap_values
+from mini_et.engine.explain import contributions
+from mini_et.engine.machine import threads
 from tests.oracles import FORESTS, outputs, shapley, target_for
 
 rng = np.random.default_rng(0)
@@ -93,3 +95,13 @@ def test_scatter_names_the_levels_of_a_class_whichever_row_shap_looks_at(seed):
         explanation[:, "a"], color=explanation[:, "d"], show=False
     ).figure.canvas.draw()
     plt.close("all")
+
+
+def test_work_is_shared_out_in_whole_blocks_of_rows(monkeypatch):
+    forest = ExtraTreesRegressor(1, random_state=0).fit(MIXED, SIGNAL)
+    expected, sizes, walk = shap_values(forest, MIXED).values, [], contributions.add_shap
+    monkeypatch.setattr(threads, "_WORTH_A_THREAD", 1)  # as if the forest were huge
+    monkeypatch.setattr(threads, "_PART", 1)
+    monkeypatch.setattr(contributions, "add_shap", lambda *a: (sizes.append(len(a[2])), walk(*a)))
+    assert (shap_values(forest, MIXED).values == expected).all()
+    assert sizes == [8] * 7 + [4]

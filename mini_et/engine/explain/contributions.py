@@ -63,7 +63,8 @@ def contributions(
             to_walk.append((tree, nodes.weight, int(nodes.height[0])))
     sums = np.zeros((*X.shape, trees.n_channels))
 
-    def explain(rows: slice) -> None:
+    def explain(blocks: slice) -> None:
+        rows = slice(LANES * blocks.start, LANES * blocks.stop)  # one row costs as much as eight
         for tree, weight, depth in to_walk:
             t, t_weight = _quadrature(min(depth, X.shape[1]) // 2 + 1)
             for first in range(0, trees.n_channels, _CHANNELS):
@@ -71,7 +72,7 @@ def contributions(
                 path = _new_path(depth + 1, X.shape[1], len(t), first, width)
                 add_shap(tree, weight, read_only(X[rows]), t, t_weight, path, sums[rows])
 
-    in_parts(explain, len(X), len(trees.arrays.nodes), n_jobs)
+    in_parts(explain, -(-len(X) // LANES), LANES * len(trees.arrays.nodes), n_jobs)
     sums /= len(trees)  # in place, for this can be the largest array in memory
     return np.ldexp(sums, trees.exponent, out=sums), trees.mean(base)
 
