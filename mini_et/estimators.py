@@ -122,7 +122,7 @@ class ExtraTreesClassifier(_Classifier):
     random_state : int or RandomState, optional
         The same data and seed give the same forest, on any machine.
     verbose : int, default 0
-        Show a progress bar while fitting.
+        Show progress while fitting: a bar on a terminal, and up to ten plain lines elsewhere.
     warm_start : bool, default False
         Keep the fitted trees, and add more up to ``n_estimators``.
     max_samples : int or float, optional

@@ -152,9 +152,15 @@ def test_trees_follow_scikit_learns_conventions():
     assert two.predict(X) == pytest.approx(X[:, :2]) and two[0].tree_.value.shape[1:] == (2, 1)
 
 
-def test_verbose_shows_a_bar(capsys):
-    ExtraTreesRegressor(7, verbose=1).fit(X, X[:, 0])
-    assert "7/7" in capsys.readouterr().err
+def test_verbose_writes_lines_to_a_log_and_a_bar_to_a_terminal(capsys, monkeypatch):
+    forest = ExtraTreesRegressor(3000, max_depth=1).fit(X, X[:, 0])
+    capsys.readouterr()
+    forest.set_params(verbose=1).fit(X, X[:, 0])
+    lines = capsys.readouterr().err.split("\n")
+    assert len(lines) == 11 and lines[-2:] == ["mini_et: 3000/3000 trees", ""]
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    forest.fit(X, X[:, 0])
+    assert capsys.readouterr().err.split("\r")[-1].startswith("100%|")
 
 
 @pytest.mark.parametrize(

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import sklearn
-from joblib import Parallel, delayed, wrap_non_picklable_objects
-from joblib.parallel import get_active_backend
+from joblib import delayed, wrap_non_picklable_objects
 from sklearn.base import BaseEstimator, clone
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
+from mini_et.engine.machine.threads import joblib_pool
 from mini_et.study.results import Results
 
 _thread_pools = functools.cache(ThreadpoolController)
@@ -43,15 +43,13 @@ def _in_worker(task: Callable, argument: Any, settings: dict) -> Any:
 
 def run_all(task: Callable, arguments: Sequence, n_jobs: int | None) -> list:
     """Call ``task`` on each argument. On a terminal, a progress bar appears if the wait is long."""
-    streams = get_active_backend(prefer="threads")[0].supports_return_generator
-    pool = Parallel(n_jobs, prefer="threads", return_as="generator" if streams else "list")
     task = wrap_non_picklable_objects(task, keep_wrapper=False)  # multiprocessing has plain pickle
     settings = sklearn.get_config()  # each thread has its own
     # BLAS adds in another order on more threads. Its limit is global and OpenMP's is per thread,
     # so it is set both here and in each worker. Warning filters are global too, and threads that
     # each set and restore them can leave them changed.
     with _thread_pools().limit(limits=1), warnings.catch_warnings():
-        done = pool(delayed(_in_worker)(task, argument, settings) for argument in arguments)
+        done = joblib_pool(n_jobs)(delayed(_in_worker)(task, a, settings) for a in arguments)
         if getattr(sys.stderr, "isatty", bool)():
             done = tqdm(done, total=len(arguments), unit="replicate", delay=2, leave=False)
         return list(done)

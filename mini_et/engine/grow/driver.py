@@ -4,18 +4,16 @@ import contextlib
 import dataclasses
 import itertools
 import sys
-from collections.abc import Generator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from mini_et.engine.layout import Packed
 from mini_et.engine.machine.arrays import aligned, as_bytes, read_only
 from mini_et.engine.machine.lanes import LANES
 from mini_et.engine.machine.sort import DIGIT_BITS, POSITION
-from mini_et.engine.machine.threads import on_workers, worth_sharing
+from mini_et.engine.machine.threads import on_workers, with_progress, worth_sharing
 from mini_et.engine.trees import Trees, empty_trees, used
 
 from .loop import grow_forest
@@ -118,14 +116,9 @@ def grow_trees(
     grower = Grower(data, search, rules, sampling, problem.n_channels, shared)
     size = grower.trees_per_task
     tasks = [keys[i : i + size] for i in range(0, len(keys), size)]
-
-    def parts() -> Generator[Trees, None, None]:
-        with tqdm(total=len(keys), unit="tree", disable=not (verbose and sys.stderr)) as bar:
-            for part in on_workers(Grower.grow, grower, tasks, n_jobs if shared else 1):
-                yield part
-                bar.update(len(part))
-
-    with contextlib.closing(parts()) as new:  # or, after Ctrl-C, its threads would carry on
+    parts = on_workers(Grower.grow, grower, tasks, n_jobs if shared else 1)
+    with contextlib.closing(parts):  # or, after Ctrl-C, its threads would carry on
+        new = with_progress(parts, len(keys), "tree") if verbose and sys.stderr else parts
         n_trees = sum(map(len, earlier)) + len(keys)
         return Trees.join(itertools.chain(earlier, new), n_trees, problem.exponent)
 

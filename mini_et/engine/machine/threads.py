@@ -1,12 +1,14 @@
 """Sharing out work: among threads, or wherever the user has told joblib to send it."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+import sys
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
+from tqdm import tqdm
 
 _WORTH_A_THREAD = 200_000  # steps, each of some nanoseconds: a row through a tree, or a cell copied
 _PART = 2**24  # steps between one chance to hear Ctrl-C and the next
@@ -24,13 +26,30 @@ def worth_sharing(steps: int, n_jobs: int | None) -> bool:
 
 def on_workers(
     method: Callable[[Any, Any], Any], owner: Any, tasks: Iterable[Any], n_jobs: int | None
-) -> Iterable[Any]:
+) -> Generator[Any, None, None]:
     """``method(owner, task)`` for each task, in order: here, on threads or on a cluster."""
-    backend = get_active_backend(prefer="threads")[0]
-    if n_jobs == 1 or getattr(backend, "uses_threads", False):
-        return _on_threads(lambda task: method(owner, task), tasks, n_workers(n_jobs))
-    pool = Parallel(n_jobs, return_as="generator" if backend.supports_return_generator else "list")
-    return pool(delayed(method)(owner, task) for task in tasks)
+    if n_jobs == 1 or getattr(get_active_backend(prefer="threads")[0], "uses_threads", False):
+        yield from _on_threads(lambda task: method(owner, task), tasks, n_workers(n_jobs))
+    else:
+        yield from joblib_pool(n_jobs)(delayed(method)(owner, task) for task in tasks)
+
+
+def joblib_pool(n_jobs: int | None) -> Parallel:
+    """One that hands over each result as it comes, if the user's backend can."""
+    streams = get_active_backend(prefer="threads")[0].supports_return_generator
+    return Parallel(n_jobs, prefer="threads", return_as="generator" if streams else "list")
+
+
+def with_progress(parts: Iterable[Any], total: int, unit: str) -> Iterator[Any]:
+    """Count the parts' items on stderr: with a bar on a terminal, or else a line for each tenth."""
+    with tqdm(total=total, unit=unit, disable=None) as bar:
+        done = 0
+        for part in parts:
+            before, done = done, done + len(part)
+            bar.update(len(part))
+            if bar.disable and 10 * done // total > 10 * before // total:
+                print(f"mini_et: {done}/{total} {unit}s", file=sys.stderr)
+            yield part
 
 
 def in_parts(function: Callable[[slice], None], n: int, cost: int, n_jobs: int | None) -> None:
