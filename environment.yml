@@ -28,6 +28,7 @@ dependencies:
   - jupytext
   - make
   - papermill
+  - pylatexenc
   - python-pptx
   # the tests
   - hypothesis
@@ -40,7 +41,7 @@ dependencies:
   - pip
   - pip:
       - onnxruntime
-      - playwright
+      - playwright<1.65
       - skl2onnx
       - sphinx-mathjax-offline
       - treelite
