@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -68,7 +69,6 @@ class TreeArrays:
     feature: NDArray
     threshold: NDArray
     missing_go_to_left: NDArray
-    left_levels: dict[int, list[str]]
     impurity: NDArray
     n_node_samples: NDArray
     weighted_n_node_samples: NDArray
@@ -82,6 +82,17 @@ class TreeArrays:
         if self._tree._classes is not None:
             return read_only(value[:, None, :])
         return read_only(np.ldexp(value, trees.exponent, out=value)[:, :, None])
+
+    @functools.cached_property
+    def left_levels(self) -> dict[int, list[str]]:
+        """For each categorical split, the levels that go left."""
+        tree, found = self._tree._trees.tree(0), {}
+        bits = np.unpackbits(tree.subsets, bitorder="little")
+        for node in np.flatnonzero(tree.flags & CATEGORICAL).tolist():
+            levels = self._tree._levels[self.feature[node]] or []
+            parts = bits[tree.nodes["threshold"][node] :][: len(levels)]
+            found[node] = [*compress(levels, (parts != self.missing_go_to_left[node]).tolist())]
+        return found
 
     def apply(self, X: Any) -> NDArray:
         """The same as `FittedTree.apply`."""
@@ -166,19 +177,11 @@ class FittedTree:
             feature=or_at_leaves(tree.nodes["feature"].astype(np.intp), -2),
             threshold=or_at_leaves(np.where(categorical, np.nan, nodes.threshold), -2),
             missing_go_to_left=or_at_leaves(tree.flags & GAP_LEFT, 0),
-            left_levels={int(i): self._left_levels(int(i)) for i in np.flatnonzero(categorical)},
             impurity=read_only(impurity),
             n_node_samples=read_only(nodes.n_rows),
             weighted_n_node_samples=read_only(nodes.weight),
             _tree=dataclasses.replace(self),  # a copy, as a cycle would delay freeing the forest
         )
-
-    def _left_levels(self, node: int) -> list[str]:
-        tree = self._trees.tree(0)
-        levels = self._levels[tree.nodes["feature"][node]] or []
-        subset = tree.subsets[tree.nodes["threshold"][node] // 8 :][: len(levels)]
-        parts = np.unpackbits(subset, count=len(levels), bitorder="little")
-        return [levels[i] for i in np.flatnonzero(parts != tree.flags[node] & GAP_LEFT)]
 
     def _values(self, X: Any) -> NDArray:
         return self._trees.mean(self._trees.sums(*self._read(X)))

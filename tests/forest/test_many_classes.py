@@ -36,3 +36,15 @@ def test_little_memory_is_needed(forest, is_right):
         assert tracemalloc.get_traced_memory()[1] < 20e6  # nodes by classes would be 2,000e6
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("n_classes", [2, 8, 9, 26, 96, 97])
+def test_importances_add_up_the_falls_in_impurity_however_many_classes(n_classes):
+    y, weight = (X[:600, 0] * X[:600, 1] * 1e3).argsort().argsort() % n_classes, 1 + X[600:1200, 0]
+    forest = ExtraTreesClassifier(1, max_leaf_nodes=90, random_state=0).fit(X[:600], y, weight)
+    tree, inside = forest[0].tree_, forest.decision_path(X[:600])[0].T.toarray() * weight
+    totals = inside @ np.eye(n_classes)[y]
+    gini = totals.sum(axis=1) - (totals**2).sum(axis=1) / totals.sum(axis=1)
+    falls, splits = gini - gini[tree.children_left] - gini[tree.children_right], tree.feature >= 0
+    expected = np.bincount(tree.feature[splits], falls[splits], 3)
+    assert forest.feature_importances_ == pytest.approx(expected / expected.sum(), abs=1e-12)
