@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mini_et.engine.grow.sampling import Sampling
-from mini_et.engine.layout import NODE, Packed
+from mini_et.engine.layout import Packed
+from mini_et.engine.machine.arrays import in_one_piece
 from mini_et.engine.trees import DTYPES, Trees
 
 from . import format_1
@@ -46,7 +47,8 @@ def from_plain(plain: dict[str, Any]) -> dict[str, Any]:
             return _from_format_1(plain)
         if version != 2 or checksum(plain["sealed"]) != plain["checksum"]:
             raise ValueError("The checksum does not match.")
-        return _put_together(unseal(plain["sealed"])) | plain["added"]
+        state = {k: unseal(v, copy=k != "_ensemble") for k, v in plain["sealed"].items()}
+        return _put_together(state) | plain["added"]
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise ValueError(_DAMAGED) from error
 
@@ -66,9 +68,8 @@ def _from_format_1(plain: dict[str, Any]) -> dict[str, Any]:
 def _put_together(state: dict[str, Any]) -> dict[str, Any]:
     if "_ensemble" in state:
         fields = state.pop("_ensemble")
-        starts = np.array(fields["starts"])
-        arrays = _unpack(fields["arrays"], starts)
-        state["_trees"] = Trees(**fields | {"arrays": arrays, "starts": starts})
+        fields = fields | {name: np.array(fields[name]) for name in ("starts", "categorical")}
+        state["_trees"] = Trees(**fields | {"arrays": _unpack(fields["arrays"], fields["starts"])})
         state["_history"] = [(keys, Sampling(**s)) for keys, s in state["_history"]]
     return state
 
@@ -76,8 +77,8 @@ def _put_together(state: dict[str, Any]) -> dict[str, Any]:
 def _pack(trees: Trees) -> dict[str, NDArray]:
     arrays = trees.arrays._asdict()
     nodes = arrays.pop("nodes")
-    offset = nodes["left"] - _place_in_tree(trees.starts)  # 0 at a leaf
-    splits, leaves = np.flatnonzero(offset), np.flatnonzero(offset == 0)
+    offset = _narrow(nodes["left"] - _place_in_tree(trees.starts))  # 0 at a leaf
+    splits, leaves = np.flatnonzero(offset != 0), np.flatnonzero(offset == 0)
     arrays |= {
         "offset": offset,
         "threshold": nodes["threshold"][splits],
@@ -88,24 +89,29 @@ def _pack(trees: Trees) -> dict[str, NDArray]:
 
 
 def _unpack(stored: dict[str, NDArray], starts: NDArray) -> Packed:
-    nodes = np.zeros(len(stored["offset"]), NODE)
-    if np.abs(np.diff(starts[:, 0], prepend=0)).sum() != len(nodes):  # before it sizes an array
+    offset, rest = stored["offset"], [stored[name] for name in Packed._fields[1:]]
+    if np.abs(np.diff(starts[:, 0], prepend=0)).sum() != len(offset):  # before it sizes an array
         raise ValueError("The trees do not add up to their nodes.")
-    splits, leaves = np.flatnonzero(stored["offset"]), np.flatnonzero(stored["offset"] == 0)
-    nodes["left"] = stored["offset"] + _place_in_tree(starts)
+    nodes, *arrays = in_one_piece([*map(len, [offset, *rest])], [*map(np.dtype, DTYPES.values())])
+    nodes["left"], nodes["feature"] = offset + _place_in_tree(starts), 0
+    nodes["threshold"][np.flatnonzero(offset == 0)] = np.invert(stored["leaf"], dtype="u8")
+    splits = np.flatnonzero(offset != 0)
     nodes["threshold"][splits], nodes["feature"][splits] = stored["threshold"], stored["feature"]
-    nodes["threshold"][leaves] = ~stored["leaf"].astype("u8")
-    return Packed(nodes, *(np.array(stored[name], DTYPES[name]) for name in Packed._fields[1:]))
+    for array, narrow in zip(arrays, rest, strict=True):
+        array[:] = narrow
+    return Packed(nodes, *arrays)
 
 
 def _place_in_tree(starts: NDArray) -> NDArray:
-    return np.arange(starts[-1, 0]) - np.repeat(starts[:-1, 0], np.diff(starts[:, 0]))
+    sizes = np.diff(starts[:, 0])
+    places = np.arange(sizes.max(), dtype=np.min_scalar_type(sizes.max()))
+    return np.concatenate([places[:size] for size in sizes.tolist()])
 
 
 def _narrow(array: NDArray) -> NDArray:
     largest = array.max(initial=0)
-    if 0 <= array.min(initial=0) and largest < 2**32:
-        narrow = array.astype(np.min_scalar_type(int(largest)))
+    if largest < 2**32 and (array.dtype.kind == "u" or 0 <= array.min(initial=0)):
+        narrow = array.astype(np.min_scalar_type(int(largest)), copy=False)
         if array.dtype.kind != "f" or (narrow == array).all():
             return narrow
     return array
