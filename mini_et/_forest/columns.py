@@ -52,8 +52,8 @@ def as_table(X: Any) -> NDArray | pd.DataFrame:
         return X
     if np.ma.is_masked(X):
         X = np.where(X.mask, None, X.data)
-    elif isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
-        X = np.asarray(X, dtype=object)  # keeps the numbers that stand beside the text
+    elif isinstance(X, list | tuple):  # objects keep the numbers that stand beside text
+        X = np.asarray(X, dtype=object) if (array := np.asarray(X)).dtype.kind == "U" else array
     array = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
     if array.dtype.kind in "biuf":
         return array
@@ -108,8 +108,8 @@ def find_levels(
     settled = settled if listed is None else listed
     frame: Any = pd.DataFrame(table, copy=False) if settled else table
     for j in sorted({*_awkward_columns(table), *settled}):
-        column = frame.iloc[rows, j]
-        by_dtype = listed is None and str(column.dtype).startswith(("category", "dictionary"))
+        column = frame.iloc[:, j] if len(rows) == len(frame) else frame.iloc[rows, j]
+        by_dtype = listed is None and column.dtype.name.startswith(("category", "dictionary"))
         declared = j in settled or by_dtype
         if column.dtype.kind in "biufcmM" and not declared:
             continue
@@ -235,8 +235,9 @@ def _is_plain(dtype: Any) -> bool:
 
 def _empty_columns(table: NDArray | pd.DataFrame, rows: NDArray) -> NDArray:
     """The columns with nothing but gaps in these rows. Their type says nothing of later values."""
-    maybe = np.flatnonzero(pd.isna(np.asarray(table.take(rows[:1], axis=0))))
-    if not len(maybe):
+    first = slice(4) if len(rows) == len(table) else rows[:4]  # pandas slices far faster
+    few = table[first] if isinstance(table, np.ndarray) else table.iloc[first].to_numpy(object)
+    if not len(maybe := np.flatnonzero(pd.isna(few).all(axis=0))):
         return maybe
     return maybe[np.asarray(pd.isna(table.take(maybe, axis=1)))[rows].all(axis=0)]
 

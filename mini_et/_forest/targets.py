@@ -16,6 +16,10 @@ from .columns import as_floats
 
 def read_labels(y: ArrayLike) -> tuple[NDArray, NDArray]:
     """The sorted classes, and each row's place among them."""
+    if isinstance(y, pd.Series) and y.dtype.kind in "OU":  # check each text once, not once a row
+        codes, texts = pd.factorize(y.to_numpy() if y.dtype == object else y, use_na_sentinel=False)
+        classes, places = read_labels(np.asarray(texts))
+        return classes, places[codes]
     values = _without_gaps(y)
     if values.ndim == 2 and values.shape[1] > 1:
         raise ValueError(

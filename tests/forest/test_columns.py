@@ -161,3 +161,9 @@ def test_reordered_columns_are_refused_though_their_names_are_not_text(names):
     assert forest.predict(X).tolist() == forest.predict(X.to_numpy()).tolist() == y
     forest.set_params(warm_start=False).fit(X.to_numpy(), y)
     assert forest.predict(X[names[::-1]]).tolist() == y[::-1]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_gap_at_the_top_of_numbered_categories_draws_no_warning():
+    X = pd.DataFrame({"code": pd.Categorical([None, 1, 2, 1]), "count": [1, 2, 3, 4]})
+    assert ExtraTreesRegressor(3).fit(X, [1, 2, 3, 4]).predict(X) == pytest.approx([1, 2, 3, 4])
