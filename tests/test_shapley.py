@@ -102,6 +102,6 @@ def test_work_is_shared_out_in_whole_blocks_of_rows(monkeypatch):
     expected, sizes, walk = shap_values(forest, MIXED).values, [], contributions.add_shap
     monkeypatch.setattr(threads, "_WORTH_A_THREAD", 1)  # as if the forest were huge
     monkeypatch.setattr(threads, "_PART", 1)
-    monkeypatch.setattr(contributions, "add_shap", lambda *a: (sizes.append(len(a[2])), walk(*a)))
+    monkeypatch.setattr(contributions, "add_shap", lambda *a: (sizes.append(len(a[3])), walk(*a)))
     assert (shap_values(forest, MIXED).values == expected).all()
     assert sizes == [8] * 7 + [4]

@@ -213,7 +213,8 @@ class Forest(BaseEstimator):
         """The training rows of each tree, with repeats, in ascending order."""
         check_is_fitted(self)
         return [
-            np.repeat(np.arange(s.n_rows), s.counts(key)) for key, s in each_tree(self._history)
+            np.repeat(np.arange(s.n_rows), s.counts(key)) if s.n_draws else s.rows.copy()
+            for key, s in each_tree(self._history)
         ]
 
     @property

@@ -110,7 +110,7 @@ def _place_in_tree(starts: NDArray) -> NDArray:
 
 def _narrow(array: NDArray) -> NDArray:
     largest = array.max(initial=0)
-    if largest < 2**32 and (array.dtype.kind == "u" or 0 <= array.min(initial=0)):
+    if largest < 2**32 and 0 <= array.min(initial=0):
         narrow = array.astype(np.min_scalar_type(int(largest)), copy=False)
         if array.dtype.kind != "f" or (narrow == array).all():
             return narrow

@@ -18,16 +18,24 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import roots_legendre
 
-from mini_et.engine.layout import CATEGORICAL, Tree, goes_left, is_leaf, leaf_number, ordinal
+from mini_et.engine.layout import (
+    CATEGORICAL,
+    Packed,
+    Tree,
+    goes_left,
+    is_leaf,
+    leaf_number,
+    one_tree,
+    ordinal,
+)
 from mini_et.engine.machine.arrays import read_only
 from mini_et.engine.machine.jit import kernel, step
 from mini_et.engine.machine.lanes import LANES, full, load, pick, store, to_mask, where
 from mini_et.engine.machine.threads import in_parts
 from mini_et.engine.trees import Trees
 
-from .nodes import describe
-
 _CHANNELS = 64  # explained in one walk; its scratch space grows with them
+_NODES = 2**13  # small trees go to the kernel together, up to about this many nodes
 
 
 class Path(NamedTuple):
@@ -50,27 +58,30 @@ def contributions(
 ) -> tuple[NDArray, NDArray]:
     """The forest's SHAP values, (rows, columns, channels), and its base value, (channels,).
 
-    The values ignore a constant. ``centre`` takes each tree's mean out of its leaves, which keeps
+    The values ignore a constant. ``centre`` takes one leaf's value out of the others, which keeps
     the precision of a target with a large offset; every leaf must then hold every channel.
     """
     base, to_walk = np.zeros(trees.n_channels), []
-    for b in range(len(trees)):
-        tree, nodes = trees.tree(b), describe(trees, b, n_values=1)
-        base += nodes.value[0]
+    at_once = max(1, _NODES * len(trees) // len(trees.arrays.nodes))
+    for some in (trees.members(b, at_once) for b in range(0, len(trees), at_once)):
+        packed, means = some.arrays, np.zeros(trees.n_channels)
+        origin = packed.value[: trees.n_channels] if centre else 0.0
         if centre:
-            tree = tree._replace(value=tree.value - nodes.value[0, tree.channel])
-        if len(tree.nodes) > 1:
-            to_walk.append((tree, nodes.weight, int(nodes.height[0])))
+            packed = packed._replace(value=(packed.value.reshape(-1, len(base)) - origin).ravel())
+        weight, height = np.empty(len(packed.nodes)), np.zeros(len(packed.nodes), "u4")
+        weigh_nodes(packed, some.starts, weight, height, means)
+        base += means + len(some) * origin
+        to_walk.append((packed, some.starts, weight, int(height.max())))
     sums = np.zeros((*X.shape, trees.n_channels))
 
     def explain(blocks: slice) -> None:
         rows = slice(LANES * blocks.start, LANES * blocks.stop)  # one row costs as much as eight
-        for tree, weight, depth in to_walk:
-            t, t_weight = _quadrature(min(depth, X.shape[1]) // 2 + 1)
+        for *walked, depth in to_walk:
+            rule = _quadrature(min(depth, X.shape[1]) // 2 + 1)
             for first in range(0, trees.n_channels, _CHANNELS):
                 width = min(_CHANNELS, trees.n_channels - first)
-                path = _new_path(depth + 1, X.shape[1], len(t), first, width)
-                add_shap(tree, weight, read_only(X[rows]), t, t_weight, path, sums[rows])
+                path = _new_path(depth + 1, X.shape[1], rule.shape[1], first, width)
+                add_shap(*walked, read_only(X[rows]), rule, path, sums[rows])
 
     in_parts(explain, -(-len(X) // LANES), LANES * len(trees.arrays.nodes), n_jobs)
     sums /= len(trees)  # in place, for this can be the largest array in memory
@@ -78,10 +89,10 @@ def contributions(
 
 
 @functools.cache
-def _quadrature(n_points: int) -> tuple[NDArray, NDArray]:
+def _quadrature(n_points: int) -> NDArray:
     """Points and weights on [0, 1] that integrate degrees below ``2 * n_points`` exactly."""
     points, weights = roots_legendre(n_points)
-    return (points + 1) / 2, weights / 2
+    return np.array([points + 1, weights]) / 2
 
 
 def _new_path(n_depths: int, n_columns: int, n_points: int, first: int, n_channels: int) -> Path:
@@ -100,23 +111,51 @@ def _new_path(n_depths: int, n_columns: int, n_points: int, first: int, n_channe
 
 
 @kernel
+def weigh_nodes(
+    packed: Packed, starts: NDArray, weights: NDArray, heights: NDArray, means: NDArray
+) -> None:
+    """Fill in each node's weight and height, and add each tree's mean to ``means``."""
+    for b in range(len(starts) - 1):
+        tree = one_tree(packed, starts, b)
+        weight, height = weights[starts[b, 0] :], heights[starts[b, 0] :]
+        for node in range(len(tree.nodes) - 1, -1, -1):
+            if is_leaf(tree, node):
+                weight[node] = tree.weight[leaf_number(tree, node)]
+            else:
+                left = tree.nodes[node].left
+                weight[node] = weight[left] + weight[left + 1]
+                height[node] = 1 + max(height[left], height[left + 1])
+        for leaf in range(len(tree.weight)):
+            for k in range(tree.first[leaf], tree.first[leaf + 1]):
+                means[tree.channel[k]] += tree.weight[leaf] / weight[0] * tree.value[k]
+
+
+@kernel
 def add_shap(
-    tree: Tree, weight: NDArray, X: NDArray, t: NDArray, t_weight: NDArray, path: Path, out: NDArray
+    packed: Packed,
+    starts: NDArray,
+    weights: NDArray,
+    X: NDArray,
+    rule: NDArray,
+    path: Path,
+    out: NDArray,
 ) -> None:
     """Add to ``out[row, column, channel]``, given each node's weight and the quadrature rule."""
-    for start in range(0, len(X), LANES):
-        block, block_out = X[start : start + LANES], out[start : start + LANES]
-        depth = np.int64(0)
-        path.node[0], path.side[0] = 0, 0
-        for q in range(len(t)):
-            store(path.product[0], q, full(t_weight[q]))
-        while depth > 0 or path.side[0] < 2:
-            if not is_leaf(tree, path.node[depth]) and path.side[depth] < 2:
-                _enter_child(tree, weight, block, t, path, depth)
-                depth += 1
-            else:
-                depth -= 1
-                _leave_child(tree, t, path, depth, block_out)
+    for b in range(len(starts) - 1):
+        tree, weight, t = one_tree(packed, starts, b), weights[starts[b, 0] :], rule[0]
+        for start in range(0, len(X) if len(tree.nodes) > 1 else 0, LANES):
+            block, block_out = X[start : start + LANES], out[start : start + LANES]
+            depth = np.int64(0)
+            path.node[0], path.side[0] = 0, 0
+            for q in range(len(t)):
+                store(path.product[0], q, full(rule[1, q]))
+            while depth > 0 or path.side[0] < 2:
+                if not is_leaf(tree, path.node[depth]) and path.side[depth] < 2:
+                    _enter_child(tree, weight, block, t, path, depth)
+                    depth += 1
+                else:
+                    depth -= 1
+                    _leave_child(tree, t, path, depth, block_out)
 
 
 @step
