@@ -10,7 +10,7 @@ from book._tools import stored
 from mini_et.report.evidence import AGAINST, FOR, UNCLEAR
 from mini_et.report.output import TIMED, escape, typeset
 from mini_et.report.rule import DEPENDS, FALSE, HOLDS, NOT_SHOWN, VERDICTS
-from mini_et.report.verdicts import HINDSIGHT, cite, css_name, describe, words
+from mini_et.report.verdicts import cite, css_name, describe, hindsight, words
 
 PAGE = stored.BOOK / "ledger.md"
 
@@ -97,9 +97,8 @@ def _belief(number: int, record: dict) -> str:
     verdict = words(record)
     link = f"[{verdict[0].upper()}{verdict[1:]}](#evidence-{record['id']})"
     split = "{for} for, {against} against; ".format(**counts(record)) * verdict.startswith(DEPENDS)
-    planned = record["note"].partition(HINDSIGHT)[2]
-    hindsight = f" Without problems sought afterwards:{planned}" if planned else ""
-    return f"- {record['claim']} {link} ({split}chapter {number}).{hindsight}"
+    planned = record["hindsight"] and f" Without problems sought afterwards: {record['hindsight']}."
+    return f"- {record['claim']} {link} ({split}chapter {number}).{planned}"
 
 
 def _entry(chapter: str, record: dict) -> str:
@@ -118,7 +117,7 @@ def _entry(chapter: str, record: dict) -> str:
         f"[{record['claim']}]({chapter}.ipynb#claim-{record['id']}) `{record['id']}`",
         f"**Verdict: {words(record)}.**",
         facts,
-        escape(f"{record['out_of_reach']} {record['note']}"),
+        escape(f"{record['out_of_reach']} {record['note']} {hindsight(record)}"),
         "\n".join(lines),
         *(escape(f"Tables ({when}): {', '.join(names)}.") for when, names in tables.items()),
     ]

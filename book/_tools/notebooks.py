@@ -3,7 +3,6 @@
 import argparse
 import base64
 import hashlib
-import os
 import subprocess
 import sys
 import tempfile
@@ -17,6 +16,7 @@ import papermill
 from nbformat import NotebookNode
 
 from book._tools import checks, ledger, prose, stored
+from mini_et.report.output import PAGES
 
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 README_FIGURE = stored.BOOK / "_static" / "front_page.png"
@@ -30,8 +30,7 @@ for forest in mini_et.ExtraTreesClassifier, mini_et.RandomForestRegressor:
 
 
 def quieten() -> None:
-    """Keep progress bars and first-run notices out of the outputs of kernels started from here."""
-    os.environ["TQDM_DISABLE"] = "1"
+    """Keep first-run notices out of the outputs of kernels started from here."""
     subprocess.run([sys.executable, "-c", _WARM_UP], check=True)
 
 
@@ -45,7 +44,7 @@ def tidy(notebook: NotebookNode) -> NotebookNode:
         cell.id = hashlib.sha256(f"{seen[cell.source]}{cell.source}".encode()).hexdigest()[:8]
         tags = cell.metadata.get("tags", [])
         cell.metadata = {"tags": tags} if tags else {}
-        if {"hide-input", "remove-input", "solution"} & set(tags):
+        if {"hide-input", "remove-input", "check", "solution"} & set(tags):
             cell.metadata["jupyter"] = {"source_hidden": True}
         if cell.cell_type == "code" and "solution" in tags:
             cell.metadata["jupyter"]["outputs_hidden"] = True
@@ -66,8 +65,10 @@ def _join_streams(outputs: list[NotebookNode]) -> list[NotebookNode]:
 
 
 def execute(notebook: NotebookNode, **parameters: int) -> NotebookNode:
-    """Run a notebook in an empty folder, as a reader who had downloaded it would."""
+    """Run a notebook away from the repository, as a reader who had downloaded it would."""
     with tempfile.TemporaryDirectory() as folder:
+        for page in PAGES:  # so that the outputs link to them, as they do in the book's folder
+            Path(folder, page).touch()
         path = Path(folder, "chapter.ipynb")
         nbformat.write(tidy(notebook), path)
         return tidy(

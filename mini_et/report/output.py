@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from IPython.display import display
@@ -10,6 +11,7 @@ from IPython.display import display
 # The JSON travels as a string, because nbval can mask a timing only inside a string.
 RECORD = "application/x-mini-et"
 TIMED = "†"
+PAGES = ("ledger.md", "bibliography.md")  # of the book; verdicts and tables link to them
 
 
 def as_record(kind: str, **fields: Any) -> dict[str, str]:
@@ -40,6 +42,14 @@ class _Output:
         return self.markdown
 
 
+def at_hand(page: str) -> bool:
+    """Whether a page of the book lies beside the running notebook. Beside a download, none does."""
+    return Path(page).is_file()
+
+
 def emit(markdown: str, record: dict[str, str] | None = None) -> None:
-    """Display Markdown, with its record if it has one."""
+    """Display Markdown, with its record if it has one, and without dead links to `PAGES`."""
+    for page in PAGES:
+        if not at_hand(page):
+            markdown = re.sub(rf"\[([^\[\]]*)\]\({re.escape(page)}[^)]*\)", r"\1", markdown)
     display(_Output(typeset(markdown), record or {}), exclude=["text/plain"])

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from mini_et.report import rule
 from mini_et.report.evidence import AGAINST, FOR, UNCLEAR, Evidence
-from mini_et.report.output import TIMED, as_record, emit, escape
+from mini_et.report.output import TIMED, as_record, at_hand, emit, escape
 from mini_et.report.rule import DEPENDS, FALSE, HOLDS, KINDS, NOT_SHOWN, VERDICTS
 
 _COLOURS = {HOLDS: "#009e73", DEPENDS: "#e69f00", NOT_SHOWN: "#808080", FALSE: "#d55e00"}
@@ -13,7 +13,6 @@ _SIDES = {FOR: "For the claim", AGAINST: "Against the claim", UNCLEAR: "Unclear"
 _MOST_SENTENCES = (
     3  # a box with more evidence counts its problems, and leaves the rest to the ledger
 )
-HINDSIGHT = "On the problems fixed beforehand alone, the verdict would be:"
 _NOTE = (
     "*This run differs from the book's, where {}. The text describes the book's run; "
     "with another seed or fewer replicates, a difference like this can happen.*"
@@ -29,6 +28,12 @@ def words(record: Mapping) -> str:
     """Word a stored verdict in full, such as "depends on the noise"."""
     on = f" on {escape(record['on'])}" if record["on"] else ""
     return record["verdict"].replace(DEPENDS, DEPENDS + on)
+
+
+def hindsight(record: Mapping) -> str:
+    """Word the verdict without the problems that were added later, if the record has one."""
+    opening = "On the problems fixed beforehand alone, the verdict would be"
+    return record["hindsight"] and f"{opening}: {record['hindsight']}."
 
 
 def cite(sources: Sequence[str]) -> str:
@@ -68,8 +73,8 @@ def _box(record: Mapping, evidence: Sequence[Evidence], mark: str) -> list[str]:
         f"**Verdict: {words(record)}.**",
         escape(record["out_of_reach"]),
         *findings,
-        f"From {cite(record['sources'])}; {KINDS[record['claim_kind']]}. "
-        f"[All the evidence](ledger.md#evidence-{record['id']}).",
+        f"From {cite(record['sources'])}; {KINDS[record['claim_kind']]}."
+        + f" [All the evidence](ledger.md#evidence-{record['id']})." * at_hand("ledger.md"),
     ]
 
 
@@ -184,9 +189,8 @@ def verdict(
     planned = [piece for piece in evidence if piece.when not in added]
     if unknown := set(added) - set(problems):
         raise ValueError(f"added names {sorted(unknown)}, but no evidence has that when=.")
-    first, hindsight = rule.judge(kind, rule.problems(planned).values()), ""
-    if added and not out_of_reach and (mark or first != found):
-        hindsight = f"{HINDSIGHT} {first}{mark}."
+    first = rule.judge(kind, rule.problems(planned).values())
+    may_differ = added and not out_of_reach and (mark or first != found)
     record = {
         "id": name,
         "claim": claim,
@@ -196,7 +200,8 @@ def verdict(
         "expected": expect,
         "on": on,
         "out_of_reach": out_of_reach,
-        "note": f"{note} {hindsight}".strip() if hindsight else note,
+        "note": note,
+        "hindsight": first + mark if may_differ else "",
         "problems": {when: side + mark for when, side in problems.items()},
         "evidence": [
             piece.record() | {"side": side + mark}
@@ -205,8 +210,8 @@ def verdict(
     }
 
     paragraphs = _box(record, evidence, mark) if box else [_sentence(record)]
-    if hindsight:
-        paragraphs[-2 if box else -1] += f" {hindsight}"
+    if may_differ:
+        paragraphs[-2 if box else -1] += f" {hindsight(record)}"
     if by_clock:  # the same words on every machine, whichever way its clock falls
         paragraphs[-1] += f' *On the book\'s machine the timings give "{expect}".*'
     elif found != expect:

@@ -12,6 +12,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from book._tools import checks, ledger, notebooks, stored
+from mini_et.report.output import PAGES
 
 # PLANT is set only for the second run, and stands for whatever has changed since the first.
 CELLS = {
@@ -79,10 +80,8 @@ def cell(notebook, name):
 
 @pytest.fixture(scope="module")
 def original():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TQDM_DISABLE", "")  # so that what quieten sets is undone afterwards
-        notebooks.quieten()
-        return notebooks.execute(tiny_chapter(*CELLS.values()))
+    notebooks.quieten()
+    return notebooks.execute(tiny_chapter(*CELLS.values()))
 
 
 @pytest.fixture
@@ -99,6 +98,8 @@ def nbval(original, tmp_path_factory):
     footnote = cell(notebook, "timings").outputs[0].data
     footnote["text/markdown"] = re.sub("on .*;", "on an abacus;", footnote["text/markdown"])
     nbformat.write(notebook, folder / "tiny.ipynb")
+    for page in PAGES:
+        (folder / page).touch()
     options = re.findall(r"(--nbval .*) book\n", (stored.ROOT / "Makefile").read_text())[0].split()
     command = [sys.executable, "-m", "pytest", "-p", "book.conftest", "-v", *options, str(folder)]
     environment = os.environ | {"PLANT": "1"}
@@ -168,6 +169,14 @@ def test_a_changed_result_makes_the_ledger_stale(chapter):
     data = cell(chapter, "untouched").outputs[0].data
     data[stored.RECORD] = data[stored.RECORD].replace("+1.00", "+1.01")
     assert ledger.render({"speed": chapter}) != before
+
+
+def test_the_ledger_gives_the_verdict_without_later_problems(chapter):
+    data = cell(chapter, "untouched").outputs[0].data
+    data[stored.RECORD] = data[stored.RECORD].replace('"hindsight": ""', '"hindsight": "false"')
+    page = ledger.render({"speed": chapter})
+    assert "(chapter 5). Without problems sought afterwards: false.\n" in page
+    assert "On the problems fixed beforehand alone, the verdict would be: false.\n" in page
 
 
 def test_the_ledger_gives_source_kind_problems_and_close_calls():

@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ UP, FLAT, DOWN = (Interval(mean, se=0.1, df=19) for mean in (1, 0.1, -1))
 
 @pytest.fixture
 def shown(monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[2] / "book")
     bundles = []
     monkeypatch.setattr(output, "display", lambda o, **_: bundles.append(o._repr_mimebundle_()))
     return bundles
@@ -130,6 +132,21 @@ def test_a_box_with_many_problems_counts_them_and_shows_no_interval(shown):
     assert "1.00" not in text
 
 
+def test_away_from_the_book_no_link_to_its_pages_is_offered(shown, monkeypatch, tmp_path):
+    def texts():
+        shown.clear()
+        judge(lead(UP))
+        judge(lead(UP), box=False)
+        report.reference("demo", {"ET": {"test": 0.9}})
+        return [bundle["text/markdown"] for bundle in shown]
+
+    assert all(".md#" in text for text in texts())
+    monkeypatch.chdir(tmp_path)
+    box, sentence, table = texts()
+    assert "](" not in box + sentence + table and "All the evidence" not in box
+    assert "(the notes, §1) **holds**." in sentence and "figures of the article," in table
+
+
 def test_without_a_box_there_is_one_sentence_with_the_anchor(shown):
     judge(lead(DOWN), expect="false", box=False)
     opening, sentence, _ = shown[0]["text/markdown"].split("\n\n")
@@ -220,8 +237,8 @@ def test_a_verdict_that_turns_on_later_problems_says_so(shown, box):
     said = {"kind": "usually", "expect": "depends", "on": "luck", "box": box}
     judge(*panel("++++-"), added=["p4"], **said)
     assert found(shown) == "depends"
-    for text in shown[-1].values():
-        assert "fixed beforehand alone, the verdict would be: holds." in text
+    assert "fixed beforehand alone, the verdict would be: holds." in shown[-1]["text/markdown"]
+    assert json.loads(shown[-1][output.RECORD])["hindsight"] == "holds"
     judge(*panel("+++--"), added=["p4"], **said)
     assert "beforehand" not in shown[-1]["text/markdown"]
     with pytest.raises(ValueError, match="p9"):
