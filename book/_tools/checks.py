@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from nbformat import NotebookNode
 
-from book._tools import stored
+from book._tools import exercises, stored
 from mini_et.report.output import RECORD, TIMED
 
 
@@ -25,7 +25,7 @@ def _cell_problems(cell: NotebookNode, position: int) -> Iterator[str]:
 
 
 def problems(notebook: NotebookNode) -> list[str]:
-    """List unrun and unchecked cells, and conclusions that the stored results do not support."""
+    """List unrun and unchecked cells, unsupported conclusions, and faults in the exercises."""
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     found = [
         f"code cell {position} {problem}"
@@ -46,4 +46,4 @@ def problems(notebook: NotebookNode) -> list[str]:
     timed |= any(figure["timed"] for figure in stored.records(notebook, "figure"))
     if timed and not stored.records(notebook, "machine"):
         found.append("there are timings, but no report.machine() to say where they were measured")
-    return found
+    return found + exercises.problems(notebook)

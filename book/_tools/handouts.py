@@ -1,24 +1,26 @@
 """Write the notebooks without their solutions: ``python -m book._tools.handouts``."""
 
 import shutil
-from itertools import groupby
+from itertools import pairwise
 from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
 
+from book._tools.exercises import tagged
 from book._tools.site.portable import NOT_OFFERED, Addresses, portable
 
 BOOK = Path(__file__).parents[1]
 
 
 def without_solutions(notebook: NotebookNode) -> NotebookNode:
-    """Replace each run of ``solution`` cells, outputs included, by one cell for the answer."""
+    """Drop the ``solution`` cells, outputs included. Without a starter, leave room to answer."""
     cells = []
-    runs = groupby(notebook.cells, lambda cell: "solution" in cell.metadata.get("tags", []))
-    for number, (is_solution, run) in enumerate(runs):
-        blank = nbformat.v4.new_code_cell("# Your answer", id=f"answer-{number}")
-        cells += [blank] if is_solution else run
+    for before, cell in pairwise([None, *notebook.cells]):
+        if not tagged([cell], "solution"):
+            cells.append(cell)
+        elif not tagged([before], "starter", "solution"):
+            cells.append(nbformat.v4.new_markdown_cell("*Your answer:*", id=f"answer-{cell.id}"))
     return nbformat.from_dict({**notebook, "cells": cells})
 
 

@@ -1,17 +1,20 @@
 """Hold the stored chapters to the book's promises. nbval holds them to a fresh run."""
 
 import re
+import tomllib
 from collections import Counter
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from nbformat.v4 import new_code_cell
 
-from book._tools import checks, ledger, notebooks, prose, stored
+from book._tools import checks, exercises, ledger, notebooks, prose, stored
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 REFERENCE = pd.read_csv(FIXTURES / "reference_numbers.csv", dtype=str)
 CLAIMS = pd.read_csv(FIXTURES / "claims.csv")
+ANSWERS = tomllib.loads((FIXTURES / "answers.toml").read_text(encoding="utf-8"))
 BOOK = stored.notebooks()
 
 
@@ -72,12 +75,47 @@ def test_the_readme_figure_is_the_front_pages():
     assert notebooks.README_FIGURE.read_bytes() == current, "run make notebooks"
 
 
-@pytest.mark.parametrize("name", [name for name in stored.CHAPTERS if name in BOOK])
-def test_chapter_runs_alone_with_a_readers_parameters(name):
+def attempt(notebook, exercise, edits, says):
+    """A cell that edits an exercise's solution and checks it without running the experiment."""
+    solution = exercises.tagged(exercises.exercises(notebook)[exercise], "solution")[0].source
+    answer, call = re.match(r"(.*)\nif (check_.*?):\n", solution, re.DOTALL).groups()
+    for old, new in edits:
+        assert old in answer, f"answers.toml is stale: exercise {exercise} has no {old!r}"
+        answer = answer.replace(old, new)
+    return new_code_cell(f"{answer}\n{call};")
+
+
+@pytest.fixture(scope="module", params=stored.CHAPTERS)
+def small_run(request):
+    """Run a chapter as a reader might, and then go back and try other answers to its exercises."""
+    name = request.param
     notebook = stored.read(stored.BOOK / f"{name}.ipynb")
-    (cell,) = [cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", [])]
-    assert {"seed", "replicates", "trees"} <= set(re.findall(r"^(\w+) =", cell.source, re.M))
+    length = len(notebook.cells) + 1  # papermill adds a cell
+    notebook.cells += [attempt(notebook, **answer) for answer in ANSWERS[name]]
     rerun = notebooks.execute(notebook, seed=2718, replicates=3, trees=5)
+    rerun.cells, attempts = rerun.cells[:length], rerun.cells[length:]
+    return name, rerun, attempts
+
+
+def test_each_starter_fails_its_check_and_each_solution_passes(small_run):
+    _, rerun, _ = small_run
+    coding = [cells for cells in exercises.exercises(rerun).values() if cells]
+    outcomes = [record["passed"] for record in stored.records(rerun, "exercise")]
+    assert coding and outcomes == [False, True] * len(coding)
+
+
+def test_a_check_names_the_fault_in_a_wrong_answer_and_passes_another_right_one(small_run):
+    name, rerun, attempts = small_run
+    for answer, cell in zip(ANSWERS[name], attempts, strict=True):
+        assert answer["says"] in cell.outputs[-1].data["text/markdown"], answer
+    caught = {answer["exercise"] for answer in ANSWERS[name] if answer["says"] != "passes"}
+    assert caught == {number for number, cells in exercises.exercises(rerun).items() if cells}
+
+
+def test_chapter_runs_alone_with_a_readers_parameters(small_run):
+    name, rerun, _ = small_run
+    (cell,) = exercises.tagged(BOOK[name].cells, "parameters")
+    assert {"seed", "replicates", "trees"} <= set(re.findall(r"^(\w+) =", cell.source, re.M))
     kinds = ("figure", "claim")
     ours, theirs = stored.records(BOOK[name], *kinds), stored.records(rerun, *kinds)
     assert len(theirs) == len(ours)

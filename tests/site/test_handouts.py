@@ -7,20 +7,25 @@ from book._tools.handouts import BOOK, without_solutions, write_handouts
 from book._tools.site.portable import Addresses
 
 
-def test_a_solution_and_its_output_give_way_to_one_blank_cell():
+def test_a_solution_goes_with_its_output_and_leaves_the_starter_or_room_to_answer():
     solution = {"tags": ["solution"]}
     printed = new_output("stream", text="secret")
     cells = [
         new_markdown_cell("### Exercise 1"),
+        new_code_cell("check = ...", metadata={"tags": ["check", "remove-cell"]}),
+        new_code_cell("answer = ...", metadata={"tags": ["starter"]}),
         new_markdown_cell("secret", metadata=solution),
         new_code_cell("print(answer)", metadata=solution, outputs=[printed]),
         new_markdown_cell("### Exercise 2"),
+        new_markdown_cell("secret", metadata=solution),
     ]
     handout = without_solutions(new_notebook(cells=cells))
     assert [c.source for c in handout.cells] == [
         "### Exercise 1",
-        "# Your answer",
+        "check = ...",
+        "answer = ...",
         "### Exercise 2",
+        "*Your answer:*",
     ]
     assert "secret" not in nbformat.writes(handout)
 

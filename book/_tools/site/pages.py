@@ -82,6 +82,11 @@ def _split(cell: NotebookNode) -> Iterator[NotebookNode]:
         return
     if "remove-cell" in _tags(cell):
         return
+    if "starter" in _tags(cell):  # its check has nothing to tell a reader who cannot run it
+        yield _raw("html", '<details class="solution"><summary>Starter code</summary>')
+        yield new_code_cell(cell.source, metadata={"tags": ["starter"]})
+        yield _raw("html", "</details>")
+        return
     is_quiz = any("quiz" in output.get("metadata", {}) for output in cell.outputs)
     tags = [*_tags(cell), "remove-input"] if is_quiz else _tags(cell)
     current = new_code_cell(cell.source, metadata={"tags": tags})

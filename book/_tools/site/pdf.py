@@ -8,6 +8,7 @@ ON_PAPER = (
     "This PDF leaves out the folded cells, whose code mostly draws the figures, and shows each "
     "interactive figure as a still. The website and the notebooks have both in full."
 )
+FOLDED = {"tag_hide-input", "tag_starter"}
 LONG_LIST = 3
 LONG_TABLE = 30  # Sphinx sets more rows than this in a longtable, which has no L and R columns
 
@@ -39,7 +40,7 @@ def arrange(app: Sphinx, doctree: nodes.document, docname: str) -> None:
 
 def _fit_to_paper(doctree: nodes.document) -> None:
     for box in list(doctree.findall(nodes.container)):
-        if "cell_input" in box["classes"] and "tag_hide-input" in box.parent["classes"]:
+        if "cell_input" in box["classes"] and FOLDED & set(box.parent["classes"]):
             box.parent.remove(box)  # paper cannot fold
         elif "verdict" in box["classes"] and isinstance(box.previous_sibling(), nodes.target):
             anchor = box.previous_sibling()  # it must follow the box to a new page
