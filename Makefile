@@ -4,15 +4,16 @@ UV ?= .uv/bin/uv
 RUN ?= $(UV) run --frozen $(if $(PYTHON),--python "$(PYTHON)")
 TOOLS := $(if $(RUN),$(UV))
 PYTEST = $(RUN) python -m pytest
+WITH_NBGRADER = $(RUN) $(if $(RUN),--group marking)
 BUILD = $(RUN) jupyter-book build . --all --warningiserror --nitpick --keep-going
 
-.PHONY: book test notebooks lab bench handouts pdf lint clean
+.PHONY: book test notebooks lab bench handouts assignments marks pdf lint clean
 
 book: $(TOOLS)  ## the site, in _build/html
 	$(BUILD)
 
 test: $(TOOLS)  ## the package, the site, and every stored output against a fresh run
-	$(PYTEST) -n 2 --dist loadfile --doctest-modules tests mini_et
+	$(WITH_NBGRADER) python -m pytest -n 2 --dist loadfile --doctest-modules tests mini_et
 	NUMBA_BOUNDSCHECK=1 $(PYTEST) tests/engine/test_properties.py
 	$(PYTEST) --nbval --nbval-current-env --nbval-sanitize-with book/_tools/sanitize.cfg book
 
@@ -29,6 +30,9 @@ bench: $(TOOLS)  ## time mini_et beside its peers, and update the pages that rep
 
 handouts: $(TOOLS)  ## the notebooks without their solutions, in _build/handouts
 	$(RUN) python -m book._tools.handouts
+
+assignments marks: $(TOOLS)  ## hand out, or mark, the work of the class in COURSE=folder
+	$(WITH_NBGRADER) python -m book._tools.assignments $@ "$(COURSE)"
 
 pdf: $(TOOLS)  ## _build/latex/extra-trees.pdf; needs XeLaTeX and latexmk
 	LATEXMKOPTS="-silent" LATEXOPTS="-halt-on-error" $(BUILD) --builder pdflatex

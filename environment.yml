@@ -40,6 +40,7 @@ dependencies:
   - shap
   - pip
   - pip:
+      - nbgrader>=0.9.6,<0.10
       - onnxruntime
       - playwright<1.65
       - skl2onnx

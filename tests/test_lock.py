@@ -21,9 +21,9 @@ PLATFORMS = {  # sys_platform, platform_machine: the wheels that fit, and the Py
 
 
 def needed(environment):
-    """The locked packages that the default groups install there."""
+    """The locked packages that `make test` installs there."""
     (project,) = [package for package in LOCK["package"] if package["name"] == "mini-et"]
-    groups = [project["dev-dependencies"][name] for name in ("book", "test", "lint")]
+    groups = [project["dev-dependencies"][name] for name in ("book", "test", "lint", "marking")]
     edges, found = [edge for group in groups for edge in group], {}
     while edges:
         edge = edges.pop()

@@ -3,6 +3,7 @@
 import argparse
 import shutil
 import sys
+import warnings
 from pathlib import Path
 
 from book._tools.assignments.class_list import CourseError, read_class
@@ -51,6 +52,7 @@ if __name__ == "__main__":
     parser.add_argument("command", choices=["assignments", "marks"])
     parser.add_argument("course", nargs="?", default="", help="the folder that holds class.csv")
     arguments = parser.parse_args()
+    warnings.filterwarnings("ignore", "Object of type .* not in session", module="nbgrader")
     try:
         sys.exit("\n".join(run(arguments.command, arguments.course)) or None)
     except CourseError as error:

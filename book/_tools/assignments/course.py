@@ -139,6 +139,9 @@ def autograde(course: Path) -> Iterator[str]:
                 if not (result := step(assignment, student, force=True))["success"]:
                     yield f"nbgrader failed on submitted/{name}:\n{result['log']}"
                     break
+            else:
+                if b"CellTimeoutError" in (course / "autograded" / name).read_bytes():
+                    yield f"A cell of submitted/{name} ran out of time, which may have cost marks."
 
 
 def write_marks(course: Path) -> Path:

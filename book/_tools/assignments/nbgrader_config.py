@@ -6,6 +6,7 @@ c.Autograde.sanitize_preprocessors = [
     "nbgrader.preprocessors.CheckCellMetadata",
 ]
 c.Autograde.create_student = False
+c.KernelManager.transport_encryption = "auto"
 c.Execute.timeout = 120  # seconds for a cell
 # Otherwise a mere warning from a student's code would cost all of a task's marks.
 c.IgnorePattern.enabled = True

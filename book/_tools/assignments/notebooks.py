@@ -19,7 +19,7 @@ KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 RULES = """\
 **How to work.** Replace each `raise NotImplementedError()` with your answer, and add cells if you
 like. The visible checks are only a start. Hidden tests give the marks, part by part, and a mistake
-in one function is not charged again to those that call it.
+in one function is not charged again to the functions that call it.
 
 Your data comes from your own seed, and marking uses that seed whatever the notebook says. Before
 you hand in this file, restart the kernel and run every cell: marking does the same, and allows

@@ -4,7 +4,7 @@
 # Reading: chapters 3 and 6 of *Extra-Trees, Put to the Test*.
 #
 # You will turn chapter 3's rule into code, and use it on a claim about Extra-Trees (ET) and the
-# random forest (RF) that the book has not judged. The marks are for judging it rightly, whichever
+# random forest (RF), which your seed will deal you. The marks are for judging it rightly, whichever
 # way the verdict falls. You may use NumPy, SciPy, pandas and `mini_et`, but a function that calls
 # `mini_et.report`, which holds the book's own rule, earns no marks.
 
@@ -57,7 +57,7 @@ kinds = [key[i] for i in dealt]
 # `"unclear"`, allowing for chance by Holm's correction:
 #
 # 1. Give each of the $m$ problems a *p-value*, `stats.ttest_1samp(values, bound).pvalue`. It is
-#    below 0.05 just when the 95% interval leaves out the bound, on either side.
+#    below 0.05 exactly when the 95% interval leaves out the bound, on either side.
 # 2. The smallest p-value must be below $0.05/m$, the next smallest below $0.05/(m-1)$, and so on.
 # 3. The first problem to fail is unclear, and so is every problem after it. The others are for or
 #    against, by the side of the bound on which their mean lies.
@@ -168,8 +168,8 @@ for name in clean:
 # %% [markdown]
 # ## Task 5: judge (4 marks)
 #
-# Set three names. They are marked against your own `effects`, so a slip in task 4 does not cost you
-# twice, as long as you measured them with the runs above.
+# Set three names, by the method of task 2 and the rule. They are marked against your own `effects`,
+# so a slip in task 4 does not cost you twice, as long as you used the runs that it asks for.
 #
 # | Name | Value |
 # | :-- | :-- |

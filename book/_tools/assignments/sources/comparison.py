@@ -70,7 +70,9 @@ ahead = "ET" if fair_lead[1] > 0 else "RF" if fair_lead[2] < 0 else "cannot tell
 # END SOLUTION
 
 # %%
-assert len(fair_lead) == len(unearned) == 3, "Write each interval as (mean, low, high)."
+assert np.shape(fair_lead) == np.shape(unearned) == (3,), (
+    "Write each interval as (mean, low, high)."
+)
 assert ahead in ("ET", "RF", "equal", "cannot tell"), f"{ahead!r} is not one of the four answers."
 
 # %% marks="repair"
