@@ -7,7 +7,7 @@ PYTEST = $(RUN) python -m pytest
 WITH_NBGRADER = $(RUN) $(if $(RUN),--group marking)
 BUILD = $(RUN) jupyter-book build . --all --warningiserror --nitpick --keep-going
 
-.PHONY: book test notebooks lab bench handouts assignments marks pdf lint clean
+.PHONY: book test notebooks lab bench handouts assignments marks slides pdf lint clean
 
 book: $(TOOLS)  ## the site, in _build/html
 	$(BUILD)
@@ -33,6 +33,9 @@ handouts: $(TOOLS)  ## the notebooks without their solutions, in _build/handouts
 
 assignments marks: $(TOOLS)  ## hand out, or mark, the work of the class in COURSE=folder
 	$(WITH_NBGRADER) python -m book._tools.assignments $@ "$(COURSE)"
+
+slides: $(TOOLS)  ## a PowerPoint deck for each lecture plan, in _build/slides
+	$(RUN) python -m book._tools.slides
 
 pdf: $(TOOLS)  ## _build/latex/extra-trees.pdf; needs XeLaTeX and latexmk
 	LATEXMKOPTS="-silent" LATEXOPTS="-halt-on-error" $(BUILD) --builder pdflatex

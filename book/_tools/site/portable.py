@@ -48,7 +48,7 @@ def portable(notebook: NotebookNode, at: Addresses, beside: Collection[str] = ()
         text, page, anchor = link.group("text", "page", "anchor")
         if page in beside:
             return link[0]
-        return f"[{text}]({at.site}/book/{page}.html{_fragment(page, anchor)})" if at.site else text
+        return f"[{text}]({at.site}/book/{page}.html{fragment(page, anchor)})" if at.site else text
 
     notebook = deepcopy(notebook)
     for cell in notebook.cells:
@@ -62,7 +62,7 @@ def portable(notebook: NotebookNode, at: Addresses, beside: Collection[str] = ()
     return notebook
 
 
-def _fragment(page: str, anchor: str | None) -> str:
+def fragment(page: str, anchor: str | None) -> str:
     """Turn JupyterLab's name for a place into the site's."""
     if not anchor or page == "bibliography":  # whose entries the site numbers afresh in each build
         return ""

@@ -1,0 +1,243 @@
+"""Turn a link into the book (a figure, formula, verdict, quiz, exercise or section) into slides."""
+
+import base64
+import io
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import groupby, takewhile
+
+import numpy as np
+from bs4 import BeautifulSoup
+from docutils.nodes import make_id
+from matplotlib import mathtext
+from matplotlib.font_manager import FontProperties
+from PIL import Image
+
+from book._tools import stored
+from book._tools.site.markup import EQUATION
+from mini_et.report.evidence import AGAINST, FOR, UNCLEAR
+from mini_et.report.output import RECORD, TIMED, escape, typeset
+from mini_et.report.verdicts import cite, describe, hindsight, words
+
+SOLUTION = "<!-- solution -->"  # marks those cells in a page's text
+RIGHT = "label:has(.et-right)"
+SENTENCE_END = re.compile(r"(?<=[.?])\s+(?=[A-Z\[*])|(?<=[.?]\*\*)\s+")
+
+
+@dataclass
+class Slide:
+    """The words are Markdown."""
+
+    title: str
+    text: str = ""
+    notes: str = ""
+    layout: str = "Text"
+    topic: str = ""
+    picture: Image.Image | None = None
+    alt: str = ""
+    table: str = ""
+    source: str = ""  # such as "Figure 1.2"
+    link: tuple[str, str] | None = None  # its page and anchor
+
+
+def exhibit(name: str, page: str, anchor: str | None) -> list[Slide]:
+    """Return the slides for ``[name](page#anchor)``, or raise a ValueError."""
+    anchor = anchor or ""
+    if page not in stored.CHAPTERS and (anchor or not (stored.BOOK / f"{page}.md").exists()):
+        raise ValueError(f"{page}.ipynb is not a chapter, so [{name}] has no slide.")
+    kinds = {"fig": _figure, "eq": _formula, "claim": _verdict}
+    named = {"Check-yourself": _quiz, "Exercises": _exercises, "": _page}
+    make = named.get(anchor) or kinds.get(anchor.partition("-")[0], _section)
+    slides = list(make(name[0].upper() + name[1:], page, anchor))
+    if not slides:
+        raise ValueError(f"Nothing to show for [{name}]({page}#{anchor}).")
+    place = f"Chapter {stored.CHAPTERS.index(page) + 1}" if page in stored.CHAPTERS else ""
+    return [replace(slide, source=slide.source or place, link=(page, anchor)) for slide in slides]
+
+
+def findings(page: str) -> list[str]:
+    """Return the bullets that open a chapter."""
+    return re.findall(r"^- (.*(?:\n  .*)*)", _text(page).partition("\n## ")[0], re.MULTILINE)
+
+
+@cache
+def _notebook(page: str) -> stored.NotebookNode:
+    return stored.read(stored.BOOK / f"{page}.ipynb")
+
+
+@cache
+def _text(page: str) -> str:
+    """Return a page as one Markdown text: what was typed, and what the cells displayed."""
+    if page not in stored.CHAPTERS:
+        return (stored.BOOK / f"{page}.md").read_text("utf-8")
+    parts = []
+    for cell in _notebook(page).cells:
+        tags = set(cell.metadata.get("tags", []))
+        parts += [SOLUTION] * ("solution" in tags)
+        if cell.cell_type == "markdown":
+            parts.append(cell.source)
+        elif not tags & {"hide-input", "remove-input", "remove-cell"}:
+            parts.append(f"```python\n{cell.source}\n```")
+        parts += [o.get("data", {}).get("text/markdown", "") for o in cell.get("outputs", [])]
+    return "\n\n".join(parts)
+
+
+def _sections(page: str) -> list[tuple[str, str]]:
+    _, *parts = re.split(r"(?m)^##+ (.*)\n", _text(page))
+    return list(zip(parts[::2], parts[1::2], strict=True))
+
+
+def _blocks(text: str) -> list[str]:
+    """Split into paragraphs, lists, tables and listings, without the boxes and the captions."""
+    text = re.sub(r"(?s)<(details|div).*?</\1>|<!--.*?-->|<span id=[^\n]*", "", text)
+    return re.findall(r"(?s)```.*?```|\S.*?(?=\n\n|\Z)", text)
+
+
+def _prose(text: str) -> str:
+    return "\n\n".join(block for block in _blocks(text) if not block.startswith(("|", "```")))
+
+
+def _figure(name: str, page: str, anchor: str) -> Iterator[Slide]:
+    outputs = stored.outputs(_notebook(page))
+    live = any(output.get("metadata", {}).get("interactive") == anchor for output in outputs)
+    figures = [output.data for output in outputs if "image/png" in output.get("data", {})]
+    for number, data in enumerate(figures, 1):
+        record = json.loads(data[RECORD])
+        if record["label"] != anchor:
+            continue
+        source = f"Figure {stored.CHAPTERS.index(page) + 1}.{number}"
+        before, after = (
+            re.split(r'\n#+ .*|<span id="fig.*', side)
+            for side in re.split(f'<span id="{anchor}".*', _text(page))
+        )
+        story = _prose(before[-1]).split("\n\n")[-2:] + _prose(after[0]).split("\n\n")[:3]
+        notes = "\n\n".join(
+            [f"The figure shows: {escape(record['alt'])}", "From the book:", *story]
+        )
+        image = Image.open(io.BytesIO(base64.b64decode(data["image/png"])))
+        pieces = _halves(image) if image.height > (0.8 if live else 1.5) * image.width else [image]
+        title, *key = SENTENCE_END.split(record["caption"], maxsplit=1)
+        if live and len(pieces) > 1:  # two states, of which the first sentence may fit only one
+            title, key = name, [record["caption"]]
+        layout = "Wide figure" if pieces[-1].height < 0.56 * image.width else "Tall figure"
+        source = f"**▶ Move the controls in {source}**" if live else source
+        slide = Slide(title, "".join(key), notes, layout, alt=record["alt"], source=source)
+        yield from (replace(slide, picture=piece) for piece in pieces)
+
+
+def _halves(image: Image.Image) -> list[Image.Image]:
+    """Cut a figure that is too tall to project, through the widest blank band near its middle."""
+    blank = np.asarray(image.convert("L")).min(axis=1) > 240
+    middle = range(int(0.4 * image.height), int(0.7 * image.height))
+    bands = [list(rows) for is_blank, rows in groupby(middle, blank.__getitem__) if is_blank]
+    if not bands:
+        return [image]
+    cut = int(np.mean(max(bands, key=len)))
+    return [image.crop((0, a, image.width, b)) for a, b in [(0, cut), (cut, image.height)]]
+
+
+def _formula(title: str, page: str, anchor: str) -> Iterator[Slide]:
+    for _, text in _sections(page):
+        if tex := dict(EQUATION.findall(text)).get(anchor):
+            tex = " ".join(tex.split()).rstrip(" .,")
+            png, font = io.BytesIO(), FontProperties(size=30, math_fontfamily="cm")
+            display = tex.replace(r"\frac", r"\dfrac")
+            mathtext.math_to_image(f"${display}$", png, font, dpi=300, format="png")
+            lead = _blocks(text.partition(f"% {anchor}")[0].rpartition("$$")[0])
+            before = [sentence for block in lead for sentence in SENTENCE_END.split(block)]
+            symbols = [s for s in before if s.startswith(("Let ", "Suppose "))] or before[-3:]
+            notes = f"From the book:\n\n{_prose(text)}"
+            yield Slide(
+                title,
+                " ".join(symbols),
+                notes,
+                "Formula",
+                picture=Image.open(png),
+                alt=f"{title}: {tex}",
+            )
+
+
+def _verdict(_: str, page: str, anchor: str) -> Iterator[Slide]:
+    for record in stored.records(_notebook(page), "claim"):
+        if f"claim-{record['id']}" != anchor:
+            continue
+        evidence = [typeset(f"- {describe(piece)}") for piece in record["evidence"]]
+        sides = [
+            f"- **{side.capitalize()}:** {escape('; '.join(names))}"
+            for side in (FOR, AGAINST, UNCLEAR)
+            if (names := [k for k, v in record["problems"].items() if v.rstrip(TIMED) == side])
+        ]
+        shown = "\n".join(evidence if len(evidence) <= 2 else sides)
+        note = escape(f"{record['out_of_reach']} {record['note']}")
+        text = f"**Verdict: {words(record)}.**\n\n{shown}\n\n{hindsight(record)}"
+        notes = f"The claim is from {cite(record['sources'])}. {note}\n\n" + "\n".join(evidence)
+        yield Slide(f"The claim: “{record['claim']}”", text, notes)
+
+
+def _quiz(_: str, page: str, anchor: str) -> Iterator[Slide]:
+    quizzes = [o for o in stored.outputs(_notebook(page)) if "quiz" in o.get("metadata", {})]
+    html = BeautifulSoup("".join(quiz.data["text/html"] for quiz in quizzes), "html.parser")
+    for box in html.select("fieldset"):
+        question = escape(box.legend.text.partition(" ")[2])
+        right, why = (escape(box.select_one(s).text.strip()) for s in (RIGHT, ".et-why"))
+        choices = [escape(label.text.strip()) for label in box.select("label")]
+        asked = "\n".join(f"1. {choice}" for choice in choices)
+        marked = "\n".join(f"1. **{c}** ✓" if c == right else f"1. {c}" for c in choices)
+        notes = f"Answer: {choices.index(right) + 1}, {right.rstrip('.')}. {why}"
+        yield Slide(question, asked, f"Ask for a show of hands. {notes}")
+        yield Slide(question, f"{marked}\n\n{why}", notes)
+
+
+def _exercises(name: str, page: str, anchor: str) -> Iterator[Slide]:
+    for number in re.findall(r"\d+", name.partition("chapter")[0]):
+        found = [s for s in _sections(page) if s[0].startswith(f"Exercise {number}:")]
+        if not found:
+            raise ValueError(f"{page} has no exercise {number}.")
+        title, text = found[0]
+        task, _, solution = text.partition(SOLUTION)
+        statement, *listings = task.split("```")
+        notes = f"Solution: {_prose(solution)}"
+        yield Slide(title, statement, notes)
+        yield from (
+            Slide(title, f"```{code}```".replace("\n\n\n", "\n\n"), notes, "Listing")
+            for code in listings[:1]
+        )
+
+
+def _section(_: str, page: str, anchor: str) -> Iterator[Slide]:
+    """Show what a section puts in bold or in a list, up to its first table or pseudocode."""
+    for title, text in _sections(page):
+        if make_id(title) != make_id(anchor):
+            continue
+        blocks = [block for block in _blocks(text) if not block.startswith("```python")]
+        lead = list(takewhile(lambda block: block[0] not in "|`", blocks))
+        groups: list[list[str]] = []
+        for points in filter(None, map(_points, lead)):
+            if groups and 1 in (len(points), len(groups[-1])):  # no slide for a lone point
+                points = groups.pop() + points
+            groups.append(points)
+        yield from (Slide(title, "\n".join(points), _prose(text)) for points in groups)
+        match blocks[len(lead) :]:
+            case [table, remark, *_] if table[0] == "|":
+                first, *rest = SENTENCE_END.split(remark)
+                gist = " ".join([first, *(sentence for sentence in rest if "*" in sentence)])
+                yield Slide(title, gist, _prose(text), "Table", table=table)
+            case [listing, *_]:
+                yield Slide(title, listing, _prose(text), "Listing")
+
+
+def _points(block: str) -> list[str]:
+    """Return a list as it is, or a paragraph's sentences as far as the last with words in bold."""
+    if block.startswith(("- ", "1. ")):
+        return [block]
+    sentences = SENTENCE_END.split(" ".join(block.split()))
+    last = max((i for i, sentence in enumerate(sentences) if "**" in sentence), default=-1)
+    return [f"- {sentence}" for sentence in sentences[: last + 1]]
+
+
+def _page(name: str, page: str, anchor: str) -> Iterator[Slide]:
+    opening = next(block for block in _blocks(_text(page)) if block[0] != "#")
+    yield Slide(name, f"{opening}\n\n[The rest is in the book.](#)")
