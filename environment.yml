@@ -43,6 +43,7 @@ dependencies:
       - nbgrader>=0.9.6,<0.10
       - onnxruntime
       - playwright<1.65
+      - pypdfium2
       - skl2onnx
       - sphinx-mathjax-offline
       - treelite

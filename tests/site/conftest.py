@@ -5,19 +5,34 @@ import subprocess
 import pytest
 from playwright.sync_api import sync_playwright
 
-BROWSERS = ["chromium", "google-chrome", "chromium-browser", "chrome"]
+# Each browser's commands, and settings with which it can reach no host, whatever a page asks for.
+BROWSERS = {
+    "chromium": (
+        ["chromium", "google-chrome", "chromium-browser", "chrome"],
+        {"args": ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"]},
+    ),
+    "firefox": (  # the channel drives a stock Firefox, through WebDriver BiDi
+        ["firefox-esr", "firefox"],
+        {"channel": "moz-firefox", "firefox_user_prefs": {"network.dns.disabled": True}},
+    ),
+}
 
 
 @pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, BROWSERS)), None)
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="module", params=BROWSERS)
+def browser(request, downloads):
+    commands, settings = BROWSERS[request.param]
+    path = next(filter(None, map(shutil.which, commands)), None)
     if path is None:
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop(f"No browser on PATH: looked for {', '.join(BROWSERS)}.")
+        stop(f"No browser on PATH: looked for {', '.join(commands)}.")
     with sync_playwright() as playwright:
-        # The browser itself can reach no host, whatever a page asks for.
-        flags = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"]
-        yield playwright.chromium.launch(executable_path=path, args=flags)
+        kind = playwright[request.param]
+        yield kind.launch(executable_path=path, downloads_path=downloads, **settings)
 
 
 @pytest.fixture
@@ -28,7 +43,7 @@ def page(browser):
     problems = []
 
     def failed(request):
-        if request.failure != "net::ERR_ABORTED":  # the test moved on to another page
+        if not request.failure.endswith("_ABORTED"):  # the test moved on to another page
             problems.append(f"{request.failure}: {request.url}")
 
     page.on("requestfailed", failed)

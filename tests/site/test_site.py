@@ -1,25 +1,34 @@
 """The built site, as a reader's browser shows it from disk."""
 
+import io
 import re
-import zlib
+from collections import Counter
 from functools import cache
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import nbformat
+import numpy as np
+import pptx
 import pybtex
 import pytest
 import yaml
 from bs4 import BeautifulSoup
+from PIL import Image
 from playwright.sync_api import expect
+from pypdfium2 import PdfDocument
 
 from book._tools.site.portable import Addresses, portable
+from book._tools.slides.__main__ import write_slides
 from mini_et import __version__
 
 ROOT = Path(__file__).parents[2]
 TOC = yaml.safe_load((ROOT / "_toc.yml").read_text())
 PAGES = [TOC["root"], *(entry["file"] for part in TOC["parts"] for entry in part["chapters"])]
 CHAPTERS = [e["file"] for part in TOC["parts"] if part.get("numbered") for e in part["chapters"]]
+# Between them, these have each kind of control, a quiz, exercises, formulas and wide tables.
+IN_FIREFOX_TOO = [f"book/{name}" for name in ("from_scratch", "three_knobs", "noise", "benchmark")]
+A4, LETTER = (21, 29.7), (21.59, 27.94)
 CUT_OFF = "all => all.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.innerText)"
 
 
@@ -31,6 +40,46 @@ def parse(path):
 @cache
 def anchors(path):
     return {tag["id"] for tag in parse(path).select("[id]")}
+
+
+def is_firefox(page):
+    """There, Playwright can neither touch the screen nor switch a page to its print style."""
+    return page.context.browser.browser_type.name == "firefox"
+
+
+def tap(target):
+    return target.click() if is_firefox(target.page) else target.tap()
+
+
+def choose_theme(page, theme):
+    page.evaluate("theme => localStorage.setItem('mode', theme)", theme)  # as its button does
+    page.reload()
+    expect(page.locator("html")).to_have_attribute("data-theme", theme)
+    expect(page.locator(".math:not(:has(svg))")).to_have_count(0)
+
+
+def printed(page, paper):
+    """Print with margins of 1 cm. Firefox takes Playwright's inches for centimetres."""
+    unit = "in" if is_firefox(page) else "cm"
+    margin = dict.fromkeys(["top", "right", "bottom", "left"], f"1{unit}")
+    width, height = (f"{side}{unit}" for side in paper)
+    return PdfDocument(page.pdf(width=width, height=height, margin=margin))
+
+
+def saved(link, downloads):
+    """Click, and return the name and text of the saved file."""
+    if not is_firefox(link.page):
+        with link.page.expect_download() as saving:
+            link.dispatch_event("click")
+        return saving.value.suggested_filename, saving.value.path().read_text("utf-8")
+    link.dispatch_event("click")  # Firefox does not announce a file that a script has made
+    for _ in range(200):
+        link.page.wait_for_timeout(100)
+        for file in downloads.glob("*.ipynb"):
+            if text := file.read_text("utf-8"):
+                file.unlink()
+                return file.name, text
+    pytest.fail("No notebook was saved.")
 
 
 def check_figure_responds(page, figure):
@@ -47,6 +96,8 @@ def check_figure_responds(page, figure):
         header = page.locator(".bd-header-article").bounding_box()["height"]
         height = figure.locator(".et-live").bounding_box()["height"]
         assert header + height <= page.viewport_size["height"], "controls and result do not fit"
+    if is_firefox(page):
+        return
     page.emulate_media(media="print")
     expect(figure.locator("img")).to_be_visible()
     expect(stage).to_be_hidden()
@@ -54,7 +105,10 @@ def check_figure_responds(page, figure):
 
 
 @pytest.mark.parametrize("name", PAGES)
-def test_page_reads_well_on_a_phone_and_a_laptop(page, address, name):
+def test_page_reads_well_on_a_phone_and_a_laptop(request, browser, address, name):
+    if browser.browser_type.name == "firefox" and name not in IN_FIREFOX_TOO:
+        pytest.skip("To save time, Firefox reads a sample of the pages.")
+    page = request.getfixturevalue("page")
     page.goto(f"{address}/{name}.html")
     article = page.locator("article.bd-article")
     page.evaluate("document.querySelectorAll('article details').forEach(d => d.open = true)")
@@ -99,8 +153,8 @@ def test_search_button_leads_to_results(page, address):
 
 def test_contents_drawer_closes_on_the_section_tapped(page, address):
     page.goto(f"{address}/book/bootstrap.html")
-    page.locator(".bd-header-article .secondary-toggle").tap()
-    page.locator("dialog[open] a[href='#in-practice']").tap()
+    tap(page.locator(".bd-header-article .secondary-toggle"))
+    tap(page.locator("dialog[open] a[href='#in-practice']"))
     expect(page.locator("dialog[open]")).to_have_count(0)
     expect(page.locator("#in-practice h2")).to_be_in_viewport()
 
@@ -108,7 +162,7 @@ def test_contents_drawer_closes_on_the_section_tapped(page, address):
 def test_on_a_phone_table_headings_stand_apart_and_a_figure_opens_at_full_size(page, address):
     page.goto(f"{address}/book/benchmark.html")
     expect(page.locator("table.table th + th").first).to_have_css("border-left-width", "1px")
-    page.locator("figure img").first.tap()
+    tap(page.locator("figure img").first)
     page.wait_for_url("**/_images/*.png")
 
 
@@ -136,56 +190,83 @@ def test_back_finds_a_figure_as_it_was_left(page, address):
     setting, result = slider.input_value(), note.inner_text()
     assert result != at_first
     page.goto(f"{address}/book/bibliography.html")
-    page.go_back()
-    expect(slider).to_have_value(setting)
-    expect(note).to_have_text(result)
+    # Firefox restores the page without loading it, and go_back and expect would wait for a load.
+    page.evaluate("history.back()")
+    page.wait_for_function(
+        """([setting, result]) => document.querySelector('.et-slider input')?.value === setting
+            && document.querySelector('.et-note').innerText === result""",
+        arg=[setting, result],
+    )
 
 
-def test_the_cut_follows_a_drag_to_the_edge_and_ignores_a_scroll(page, address):
-    phone = page.viewport_size
+def middle_of_the_cuts_panel(page):
+    expect(page.locator(".math:not(:has(svg))")).to_have_count(0)
+    page.locator(".et-drag").evaluate("e => e.scrollIntoView({behavior: 'instant'})")
+    box = page.locator(".et-drag > svg").first.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, box["width"]
+
+
+def test_the_cut_follows_a_mouse_to_the_edge(page, address):
     page.set_viewport_size({"width": 1280, "height": 720})  # the panels are side by side
     page.goto(f"{address}/book/from_scratch.html")
-    expect(page.locator(".math:not(:has(svg))")).to_have_count(0)
-    figure = page.locator("#fig-drag-a-threshold")
-    slider, panel = figure.locator("input"), figure.locator(".et-stage > svg").first
+    slider = page.locator("#fig-drag-a-threshold input")
+    x, y, width = middle_of_the_cuts_panel(page)
+    page.mouse.move(x, y)
+    page.mouse.down()
+    for edge, value in [(0, "0"), (x + width, slider.get_attribute("max"))]:
+        page.mouse.move(edge, y)
+        expect(slider).to_have_value(value)
+    page.mouse.up()
+
+
+def test_the_cut_follows_a_finger_and_ignores_a_scroll(page, address):
+    if is_firefox(page):
+        pytest.skip("Playwright sends no touches to Firefox.")
+    page.goto(f"{address}/book/from_scratch.html")
+    slider = page.locator("#fig-drag-a-threshold input")
     touch = page.context.new_cdp_session(page)
 
-    def middle():
-        figure.locator(".et-stage").evaluate("e => e.scrollIntoView({behavior: 'instant'})")
-        box = panel.bounding_box()
-        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-
     def swipe(across, down):
-        x, y = middle()
+        x, y, _ = middle_of_the_cuts_panel(page)
         for step, kind in enumerate(["touchStart", *["touchMove"] * 4, "touchEnd"]):
             points = [{"x": x + across * step, "y": y + down * step}] * (kind != "touchEnd")
             touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
         return int(slider.input_value())
 
-    x, y = middle()
-    beyond = x + panel.bounding_box()["width"]
-    page.mouse.move(x, y)
-    page.mouse.down()
-    for edge, value in [(0, "0"), (beyond, slider.get_attribute("max"))]:
-        page.mouse.move(edge, y)
-        expect(slider).to_have_value(value)
-    page.mouse.up()
-
-    page.set_viewport_size(phone)
-    page.wait_for_function("document.querySelector('.et-drag > svg').width.baseVal.value < 350")
+    slider.press("End")
     dragged = swipe(-20, 1)
     assert 0 < dragged < int(slider.get_attribute("max"))
     assert swipe(1, -20) == dragged  # last, since the page glides on after it
 
 
-def test_both_download_links_save_the_notebook(page, address, site):
+def luminance(rgb):
+    """As WCAG defines it, plus its allowance for flare: a ratio of two is their contrast."""
+    light = [c / 3294.6 if c <= 10 else ((c + 14.025) / 269.025) ** 2.4 for c in rgb]
+    return np.dot(light, [0.2126, 0.7152, 0.0722]) + 0.05
+
+
+def test_both_classes_of_a_map_stand_out_from_the_dark_page(page, address):
+    def commonest_colours(target):
+        pixels = np.asarray(Image.open(io.BytesIO(target.screenshot())).convert("RGB"))
+        return [rgb for rgb, _ in Counter(map(tuple, pixels.reshape(-1, 3).tolist())).most_common()]
+
+    page.goto(f"{address}/book/noise.html")
+    choose_theme(page, "dark")
+    figure = page.locator("#fig-junk-maps")
+    figure.locator("input").first.press("Home")  # no junk, so each class has a plain region
+    paper = commonest_colours(figure.locator(".et-note"))[0]
+    shades = commonest_colours(figure.locator(".et-stage > svg").first)
+    purple = next(rgb for rgb in shades if rgb[2] > rgb[1] + 10)
+    orange = next(rgb for rgb in shades if rgb[0] > rgb[2] + 20)
+    assert min(luminance(purple), luminance(orange)) > 2 * luminance(paper)
+
+
+def test_both_download_links_save_the_notebook(page, address, site, downloads):
     page.goto(f"{address}/book/bootstrap.html")
     for link in [".get-notebook a", ".btn-download-source-button"]:
-        with page.expect_download() as saving:
-            page.locator(link).dispatch_event("click")
-        assert saving.value.suggested_filename == "bootstrap.ipynb"
-        offered = site / "_notebooks" / "bootstrap.ipynb"
-        assert nbformat.read(saving.value.path(), 4) == nbformat.read(offered, 4)
+        name, text = saved(page.locator(link), downloads)
+        assert name == "bootstrap.ipynb"
+        assert nbformat.reads(text, 4) == nbformat.read(site / "_notebooks" / name, 4)
 
 
 def test_the_benchmark_notebook_is_not_offered(site):
@@ -193,23 +274,20 @@ def test_the_benchmark_notebook_is_not_offered(site):
 
 
 def test_cheat_sheet_prints_in_the_same_ink_from_the_dark_theme(page, address):
-    inks = []
+    page.goto(f"{address}/book/cheat_sheet.html")
+    sheets = []
     for theme in ["light", "dark"]:
-        page.emulate_media(color_scheme=theme)
-        page.goto(f"{address}/book/cheat_sheet.html")
-        expect(page.locator(".math:not(:has(svg))")).to_have_count(0)
-        streams = re.findall(rb"FlateDecode[^>]*>> stream\n(.*?)\nendstream", page.pdf(), re.DOTALL)
-        drawing = b"".join(map(zlib.decompress, streams))
-        inks.append(set(re.findall(rb"[\d.]+ [\d.]+ [\d.]+ rg", drawing)))
+        choose_theme(page, theme)
+        sheets.append(np.asarray(printed(page, A4)[0].render().to_pil().convert("L")))
         expect(page.locator("html")).to_have_attribute("data-theme", theme)
-    assert inks[0] == inks[1] != set()
+    assert sheets[0].min() < 64 and np.median(sheets[0]) == 255
+    assert np.array_equal(*sheets)
 
 
 def test_cheat_sheet_prints_on_one_page(page, address):
     page.goto(f"{address}/book/cheat_sheet.html")
-    margin = dict.fromkeys(["top", "right", "bottom", "left"], "10mm")
-    for paper in ["A4", "Letter"]:
-        assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format=paper, margin=margin))) == 1
+    expect(page.locator(".math:not(:has(svg))")).to_have_count(0)
+    assert [len(printed(page, paper)) for paper in (A4, LETTER)] == [1, 1]
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -247,6 +325,23 @@ def test_a_published_notebook_links_to_places_on_the_site(site, name):
     links = re.findall(r"\]\(SITE/([^#)]+)#?([^){]*)\)", nbformat.writes(notebook))
     assert links
     assert [(page, at) for page, at in links if at not in {"", *anchors(site / page)}] == []
+
+
+def test_a_slide_names_and_links_its_place_on_the_site(site):
+    folder = site.parent / "slides"
+    write_slides((ROOT / "book/instructors.md").read_text("utf-8"), folder, Addresses())
+    decks = [pptx.Presentation(path) for path in folder.iterdir()]
+    shapes = [s for d in decks for slide in d.slides for s in slide.shapes if s.has_text_frame]
+    runs = [run for s in shapes for line in s.text_frame.paragraphs for run in line.runs]
+    links = {(run.text, urlsplit(run.hyperlink.address)) for run in runs if run.hyperlink.address}
+    assert len(links) > len(decks)
+    for text, url in (link for link in links if not link[1].scheme):
+        path = (folder / url.path).resolve()
+        assert url.fragment in {"", *anchors(path)}
+        if url.fragment.startswith("fig-"):
+            assert text.endswith(
+                parse(path).select_one(f"#{url.fragment} .caption-number").text.strip()
+            )
 
 
 def test_source_links_reach_fit_and_the_engine(site):
