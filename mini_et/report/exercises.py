@@ -113,7 +113,7 @@ def _fault(assertions: Callable[..., None], answers: Sequence[Callable]) -> str:
             return f"Your code stopped with {what}\n\nThe line was:\n\n    {lines[-1]}"
         if isinstance(error, AssertionError):
             return str(error) or what
-        return f"Does your code return what its docstring says? The check stopped with {what}"
+        return f"Does your code `return` what is asked for? The check stopped with {what}"
     return ""
 
 

@@ -56,7 +56,7 @@ def check_double(double):
         ("sliced", "Twice three is six."),
         ("broken", "NameError: name 'undefined' is not defined\n\nThe line was:\n\n    return x +"),
         ("strict", "Your code stopped with AssertionError"),
-        ("silent", "Does your code return what its docstring says?"),
+        ("silent", "Does your code `return` what is asked for?"),
     ],
 )
 def test_a_check_names_what_is_wrong_and_raises_nothing(said, tmp_path, name, words):
