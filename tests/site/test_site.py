@@ -18,6 +18,8 @@ from PIL import Image
 from playwright.sync_api import expect
 from pypdfium2 import PdfDocument
 
+from book._tools import notebooks, stored
+from book._tools.handouts import without_solutions
 from book._tools.site.portable import Addresses, portable
 from book._tools.slides.__main__ import write_slides
 from mini_et import __version__
@@ -121,6 +123,8 @@ def test_page_reads_well_on_a_phone_and_a_laptop(request, browser, address, name
         assert len(image.get_attribute("alt").split()) > 3, "alt text must describe the figure"
     for figure in article.locator("figure.interactive").all():
         check_figure_responds(page, figure)
+    for solution in article.locator("details.solution:has(.cell.tag_solution)").all():
+        expect(solution.locator(".cell_output, table").first).to_be_visible()
     for question in article.locator(".et-quiz fieldset").all():
         question.locator(".et-wrong").first.check()
         expect(question.locator(".et-why")).to_be_hidden()
@@ -267,6 +271,27 @@ def test_both_download_links_save_the_notebook(page, address, site, downloads):
         name, text = saved(page.locator(link), downloads)
         assert name == "bootstrap.ipynb"
         assert nbformat.reads(text, 4) == nbformat.read(site / "_notebooks" / name, 4)
+
+
+@cache
+def prints(path, codes):
+    """What each piece of code prints at the end of a notebook that has lost its solutions."""
+    notebook = without_solutions(stored.read(path))
+    notebook.cells += map(nbformat.v4.new_code_cell, codes)
+    cells = notebooks.execute(notebook).cells[-len(codes) :]
+    return ["".join(output.get("text", "") for output in cell.outputs).strip() for cell in cells]
+
+
+def test_the_code_of_a_solution_gives_the_result_shown(page, address, site):
+    name = "trees_and_averages"  # the quickest chapter; nbval reruns the solutions of all
+    page.goto(f"{address}/book/{name}.html")
+    codes, results = [], []
+    for solution in page.locator("details.solution:has(.cell.tag_solution)").all():
+        solution.locator("summary").click()
+        codes.append(solution.locator(".cell_input pre").inner_text())
+        results.append("".join(solution.locator(".stream pre").all_inner_texts()).strip())
+    assert codes and all(results)
+    assert prints(site / "_notebooks" / f"{name}.ipynb", tuple(codes)) == results
 
 
 def test_the_benchmark_notebook_is_not_offered(site):
