@@ -6,7 +6,6 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import groupby, takewhile
 
 import numpy as np
@@ -22,9 +21,10 @@ from mini_et.report.evidence import AGAINST, FOR, UNCLEAR
 from mini_et.report.output import RECORD, TIMED, escape, typeset
 from mini_et.report.verdicts import cite, describe, hindsight, words
 
-SOLUTION = "<!-- solution -->"  # marks those cells in a page's text
+from . import pages
+from .pages import SENTENCE_END, SOLUTION
+
 RIGHT = "label:has(.et-right)"
-SENTENCE_END = re.compile(r"(?<=[.?])\s+(?=[A-Z\[*])|(?<=[.?]\*\*)\s+")
 
 
 @dataclass
@@ -58,50 +58,8 @@ def exhibit(name: str, page: str, anchor: str | None) -> list[Slide]:
     return [replace(slide, source=slide.source or place, link=(page, anchor)) for slide in slides]
 
 
-def findings(page: str) -> list[str]:
-    """Return the bullets that open a chapter."""
-    return re.findall(r"^- (.*(?:\n  .*)*)", _text(page).partition("\n## ")[0], re.MULTILINE)
-
-
-@cache
-def _notebook(page: str) -> stored.NotebookNode:
-    return stored.read(stored.BOOK / f"{page}.ipynb")
-
-
-@cache
-def _text(page: str) -> str:
-    """Return a page as one Markdown text: what was typed, and what the cells displayed."""
-    if page not in stored.CHAPTERS:
-        return (stored.BOOK / f"{page}.md").read_text("utf-8")
-    parts = []
-    for cell in _notebook(page).cells:
-        tags = set(cell.metadata.get("tags", []))
-        parts += [SOLUTION] * ("solution" in tags)
-        if cell.cell_type == "markdown":
-            parts.append(cell.source)
-        elif not tags & {"hide-input", "remove-input", "remove-cell"}:
-            parts.append(f"```python\n{cell.source}\n```")
-        parts += [o.get("data", {}).get("text/markdown", "") for o in cell.get("outputs", [])]
-    return "\n\n".join(parts)
-
-
-def _sections(page: str) -> list[tuple[str, str]]:
-    _, *parts = re.split(r"(?m)^##+ (.*)\n", _text(page))
-    return list(zip(parts[::2], parts[1::2], strict=True))
-
-
-def _blocks(text: str) -> list[str]:
-    """Split into paragraphs, lists, tables and listings, without the boxes and the captions."""
-    text = re.sub(r"(?s)<(details|div).*?</\1>|<!--.*?-->|<span id=[^\n]*", "", text)
-    return re.findall(r"(?s)```.*?```|\S.*?(?=\n\n|\Z)", text)
-
-
-def _prose(text: str) -> str:
-    return "\n\n".join(block for block in _blocks(text) if not block.startswith(("|", "```")))
-
-
 def _figure(name: str, page: str, anchor: str) -> Iterator[Slide]:
-    outputs = stored.outputs(_notebook(page))
+    outputs = stored.outputs(pages.notebook(page))
     live = any(output.get("metadata", {}).get("interactive") == anchor for output in outputs)
     figures = [output.data for output in outputs if "image/png" in output.get("data", {})]
     for number, data in enumerate(figures, 1):
@@ -111,9 +69,9 @@ def _figure(name: str, page: str, anchor: str) -> Iterator[Slide]:
         source = f"Figure {stored.CHAPTERS.index(page) + 1}.{number}"
         before, after = (
             re.split(r'\n#+ .*|<span id="fig.*', side)
-            for side in re.split(f'<span id="{anchor}".*', _text(page))
+            for side in re.split(f'<span id="{anchor}".*', pages.markdown(page))
         )
-        story = _prose(before[-1]).split("\n\n")[-2:] + _prose(after[0]).split("\n\n")[:3]
+        story = pages.prose(before[-1]).split("\n\n")[-2:] + pages.prose(after[0]).split("\n\n")[:3]
         notes = "\n\n".join(
             [f"The figure shows: {escape(record['alt'])}", "From the book:", *story]
         )
@@ -140,28 +98,21 @@ def _halves(image: Image.Image) -> list[Image.Image]:
 
 
 def _formula(title: str, page: str, anchor: str) -> Iterator[Slide]:
-    for _, text in _sections(page):
+    for _, text in pages.sections(page):
         if tex := dict(EQUATION.findall(text)).get(anchor):
             tex = " ".join(tex.split()).rstrip(" .,")
             png, font = io.BytesIO(), FontProperties(size=30, math_fontfamily="cm")
             display = tex.replace(r"\frac", r"\dfrac")
             mathtext.math_to_image(f"${display}$", png, font, dpi=300, format="png")
-            lead = _blocks(text.partition(f"% {anchor}")[0].rpartition("$$")[0])
+            lead = pages.blocks(text.partition(f"% {anchor}")[0].rpartition("$$")[0])
             before = [sentence for block in lead for sentence in SENTENCE_END.split(block)]
             symbols = [s for s in before if s.startswith(("Let ", "Suppose "))] or before[-3:]
-            notes = f"From the book:\n\n{_prose(text)}"
-            yield Slide(
-                title,
-                " ".join(symbols),
-                notes,
-                "Formula",
-                picture=Image.open(png),
-                alt=f"{title}: {tex}",
-            )
+            slide = Slide(title, " ".join(symbols), pages.prose(text), "Formula")
+            yield replace(slide, picture=Image.open(png), alt=f"{title}: {tex}")
 
 
 def _verdict(_: str, page: str, anchor: str) -> Iterator[Slide]:
-    for record in stored.records(_notebook(page), "claim"):
+    for record in stored.records(pages.notebook(page), "claim"):
         if f"claim-{record['id']}" != anchor:
             continue
         evidence = [typeset(f"- {describe(piece)}") for piece in record["evidence"]]
@@ -171,14 +122,14 @@ def _verdict(_: str, page: str, anchor: str) -> Iterator[Slide]:
             if (names := [k for k, v in record["problems"].items() if v.rstrip(TIMED) == side])
         ]
         shown = "\n".join(evidence if len(evidence) <= 2 else sides)
-        note = escape(f"{record['out_of_reach']} {record['note']}")
-        text = f"**Verdict: {words(record)}.**\n\n{shown}\n\n{hindsight(record)}"
+        reach, note = escape(record["out_of_reach"]), escape(record["note"])
+        text = f"**Verdict: {words(record)}.** {reach}\n\n{shown}\n\n{hindsight(record)}"
         notes = f"The claim is from {cite(record['sources'])}. {note}\n\n" + "\n".join(evidence)
         yield Slide(f"The claim: “{record['claim']}”", text, notes)
 
 
 def _quiz(_: str, page: str, anchor: str) -> Iterator[Slide]:
-    quizzes = [o for o in stored.outputs(_notebook(page)) if "quiz" in o.get("metadata", {})]
+    quizzes = [o for o in stored.outputs(pages.notebook(page)) if "quiz" in o.get("metadata", {})]
     html = BeautifulSoup("".join(quiz.data["text/html"] for quiz in quizzes), "html.parser")
     for box in html.select("fieldset"):
         question = escape(box.legend.text.partition(" ")[2])
@@ -193,40 +144,39 @@ def _quiz(_: str, page: str, anchor: str) -> Iterator[Slide]:
 
 def _exercises(name: str, page: str, anchor: str) -> Iterator[Slide]:
     for number in re.findall(r"\d+", name.partition("chapter")[0]):
-        found = [s for s in _sections(page) if s[0].startswith(f"Exercise {number}:")]
+        found = [s for s in pages.sections(page) if s[0].startswith(f"Exercise {number}:")]
         if not found:
             raise ValueError(f"{page} has no exercise {number}.")
         title, text = found[0]
         task, _, solution = text.partition(SOLUTION)
         statement, *listings = task.split("```")
-        notes = f"Solution: {_prose(solution)}"
-        yield Slide(title, statement, notes)
-        yield from (
-            Slide(title, f"```{code}```".replace("\n\n\n", "\n\n"), notes, "Listing")
-            for code in listings[:1]
-        )
+        answer = [block for block in pages.blocks(solution) if block[0] != "|"]
+        notes = "\n\n".join(["The solution:", *answer])
+        yield Slide(title, pages.prose(statement), notes)
+        if listings:
+            yield Slide(title, f"```{listings[0]}```".replace("\n\n\n", "\n\n"), notes, "Listing")
 
 
 def _section(_: str, page: str, anchor: str) -> Iterator[Slide]:
     """Show what a section puts in bold or in a list, up to its first table or pseudocode."""
-    for title, text in _sections(page):
+    for title, text in pages.sections(page):
         if make_id(title) != make_id(anchor):
             continue
-        blocks = [block for block in _blocks(text) if not block.startswith("```python")]
+        blocks = [block for block in pages.blocks(text) if not block.startswith("```python")]
         lead = list(takewhile(lambda block: block[0] not in "|`", blocks))
         groups: list[list[str]] = []
         for points in filter(None, map(_points, lead)):
             if groups and 1 in (len(points), len(groups[-1])):  # no slide for a lone point
                 points = groups.pop() + points
             groups.append(points)
-        yield from (Slide(title, "\n".join(points), _prose(text)) for points in groups)
+        yield from (Slide(title, "\n".join(points), pages.prose(text)) for points in groups)
         match blocks[len(lead) :]:
             case [table, remark, *_] if table[0] == "|":
                 first, *rest = SENTENCE_END.split(remark)
                 gist = " ".join([first, *(sentence for sentence in rest if "*" in sentence)])
-                yield Slide(title, gist, _prose(text), "Table", table=table)
+                yield Slide(title, gist, pages.prose(text), "Table", table=table)
             case [listing, *_]:
-                yield Slide(title, listing, _prose(text), "Listing")
+                yield Slide(title, listing, pages.prose(text), "Listing")
 
 
 def _points(block: str) -> list[str]:
@@ -239,5 +189,5 @@ def _points(block: str) -> list[str]:
 
 
 def _page(name: str, page: str, anchor: str) -> Iterator[Slide]:
-    opening = next(block for block in _blocks(_text(page)) if block[0] != "#")
+    opening = next(block for block in pages.blocks(pages.markdown(page)) if block[0] != "#")
     yield Slide(name, f"{opening}\n\n[The rest is in the book.](#)")

@@ -97,6 +97,7 @@ def blank() -> Presentation:
     deck = pptx.Presentation()
     deck.slide_width, deck.slide_height = Inches(40 / 3), Inches(7.5)
     del deck.element.sldSz.attrib["type"]
+    # The standard lists the notes' master in the deck, which python-pptx omits.
     notes = deck.part.relate_to(deck.notes_master.part, RELATIONSHIP_TYPE.NOTES_MASTER)
     deck.element.sldMasterIdLst.addnext(parse_xml(_NOTES.format(nsdecls("p", "r"), notes)))
     theme = deck.slide_master.part.part_related_by(RELATIONSHIP_TYPE.THEME)
@@ -128,11 +129,7 @@ def _draw(layout: SlideLayout | SlideMaster, boxes: dict[int, Box]) -> None:
             _LEVEL.format(n=n, marker=marker, indent=Inches(indent), **looks)
             for n, (marker, indent) in enumerate(_MARKERS.items(), 1)
         )
-        content = (
-            _NUMBER
-            if index == NUMBER
-            else "<a:r><a:t>Click to edit</a:t></a:r>" * (index != FOOTER)
-        )
+        content = {NUMBER: _NUMBER, FOOTER: ""}.get(index, "<a:r><a:t>Click to edit</a:t></a:r>")
         xml = _SHAPE.format(
             namespaces=nsdecls("a", "p"), id=index + 2, index=index, box=box, levels=levels,
             content=content,

@@ -15,7 +15,8 @@ from book._tools import stored
 from book._tools.site.portable import LINK
 from mini_et import __version__
 
-from .exhibits import SENTENCE_END, Slide, exhibit, findings
+from .exhibits import Slide, exhibit
+from .pages import SENTENCE_END, findings
 
 BOOK = yaml.safe_load((stored.ROOT / "_config.yml").read_text("utf-8"))
 ROW = re.compile(r"\| (\d+–\d+) \| \*\*(.+?)\*\* (.+) \|")
@@ -60,12 +61,7 @@ def _deck(title: str, plan: str) -> list[Slide]:
         Slide("Today", outline, minutes),
         *shown,
         *([] if is_lab else _findings(shown)),
-        Slide(
-            "Credit and licence",
-            CREDIT,
-            "Keep this slide when you share the deck.",
-            link=("bibliography", ""),
-        ),
+        Slide("Credit and licence", CREDIT, "Keep this when you share.", link=("bibliography", "")),
     ]
 
 
