@@ -106,7 +106,7 @@ def _promote(output: NotebookNode) -> list[NotebookNode] | None:
     data, metadata = output.get("data", {}), output.get("metadata", {})
     record = json.loads(data.pop(RECORD, "{}"))
     kind = record.get("kind")
-    if kind == "caption":
+    if kind in ("caption", "exercise"):  # a check speaks to whoever ran the code
         return []
     if kind == "figure":
         options = {

@@ -27,7 +27,7 @@ def markdown(page: str) -> str:
         parts += [SOLUTION] * ("solution" in tags)
         if cell.cell_type == "markdown":
             parts.append(cell.source)
-        elif not tags & {"hide-input", "remove-input", "remove-cell"}:
+        elif not tags & {"hide-input", "remove-input", "remove-cell", "starter"}:
             parts.append(f"```python\n{cell.source}\n```")
         shown = [output.get("data", {}) for output in cell.get("outputs", [])]
         parts += [d.get("text/markdown", "") for d in shown if not _is_check(d)]
