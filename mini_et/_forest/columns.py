@@ -73,9 +73,9 @@ def column_names(X: Any) -> list[Any] | None:
     """A frame's, or None. An Arrow table's ``columns`` are the columns themselves."""
     if not hasattr(X, "columns"):
         return None
-    return list(
-        X.columns if isinstance(X, pd.DataFrame) else nw.from_native(X, pass_through=True).columns
-    )
+    if isinstance(X, pd.DataFrame):
+        return X.columns.tolist()
+    return list(nw.from_native(X, pass_through=True).columns)
 
 
 def check_order(X: Any, fitted_names: list[Any] | None) -> None:
@@ -156,18 +156,17 @@ def encode(
     if isinstance(table, np.ndarray) and numeric and not (fitting and _may_merge(table)):
         X = np.ascontiguousarray(table, dtype=np.float64)
     else:
-        table = pd.DataFrame(table, copy=False)
+        table = pd.DataFrame(table, copy=False) if isinstance(table, np.ndarray) else table
         if plain := numeric and not _awkward_columns(table):
             X = np.ascontiguousarray(table.to_numpy(np.float64))
             whole = fitting and any(d.kind != "f" for d in table.dtypes)
             plain = not (whole and (X >= _EXACT).any() | (X <= -_EXACT).any())
         if not plain:
             X = _by_column(table, levels, repeating, fitting)
-    if np.isfinite(X).all():
+    if np.count_nonzero(np.isfinite(X)) == X.size:  # sooner than all(), for one row
         return Table(X, False)
-    infinite = np.flatnonzero(np.isinf(X).any(axis=0))
-    if len(infinite):
-        name = pd.DataFrame(table, copy=False).columns.tolist()[infinite[0]]
+    if (infinite := np.isinf(X)).any():
+        name = pd.DataFrame(table, copy=False).columns.tolist()[infinite.any(axis=0).argmax()]
         raise ValueError(
             f"Column {name!r} of X contains infinity. Make it a gap or a finite number: "
             "X.replace([np.inf, -np.inf], np.nan)."
@@ -178,11 +177,13 @@ def encode(
 def _by_column(
     frame: pd.DataFrame, levels: Levels, repeating: Collection[int], fitting: bool
 ) -> NDArray:
-    out, suspects = np.full(frame.shape[::-1], np.nan), []
+    out, suspects = np.empty(frame.shape[::-1]), []
     for j, (name, column) in enumerate(frame.items()):
         if (known := levels[j]) is None:
             out[j] = _numbers(column, fitting)
-        elif known:
+        elif not known:
+            out[j] = np.nan
+        else:
             out[j], strangers = match_levels(column, known, exactly=fitting)
             if strangers and j in repeating:
                 suspects.append(f"column {name!r} holds {strangers[:3]}, not {known[:3]}")
@@ -245,7 +246,8 @@ def _empty_columns(table: NDArray | pd.DataFrame, rows: NDArray) -> NDArray:
 def _numbers(column: pd.Series, fitting: bool) -> NDArray:
     name = column.name
     if _is_plain(column.dtype):
-        return as_floats(column.to_numpy(), f"Column {name!r}", fitting)
+        values = np.asarray(column.values)
+        return as_floats(values, f"Column {name!r}", True) if fitting else values
     present = column.notna().to_numpy()
     values = np.asarray(column if present.all() else column[present])
     out = np.full(len(column), np.nan)

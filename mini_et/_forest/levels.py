@@ -40,9 +40,14 @@ def match_levels(column: pd.Series, known: list[str], exactly: bool) -> tuple[ND
 
     A value takes the level of its own name or, failing that, the one that is spelled otherwise.
     """
+    place = {level: i for i, level in enumerate(known)}
+    if isinstance(array := column.array, pd.Categorical) and len(array.categories) < 2 * len(known):
+        listed = [place.get(value, -1) for value in array.categories.tolist()]
+        places = np.array([*listed, np.nan]).take(array.codes)
+        if -1 not in listed or -1 not in places:  # as is usual, all is written as in training
+            return places, []
     codes, found = distinct(column)
     names = [level_name(value) for value in found]
-    place = {level: i for i, level in enumerate(known)}
     # Parsed as a number, "01" has become 1, and is no more the level "1" than the level "01".
     parsed = column.dtype != object and all(isinstance(value, numbers.Real) for value in found)
     doubtful = [name for name in names if name and (parsed or name not in place)]

@@ -193,3 +193,11 @@ def test_a_wrong_number_of_training_rows_is_seen_before_any_is_routed():
     forest = fitted("ab")
     with pytest.raises(ValueError, match="it has 2 rows. Pass the 10 rows"):
         next(training_leaves(None, forest._history, forest._read(column(["a", "b"]))))
+
+
+@pytest.mark.parametrize("listed", [["c", "a", "b"], ["b", "c", "z", "a"], ["a", "B", "c"]])
+def test_a_category_column_is_read_as_its_text_is(listed):
+    forest = ExtraTreesRegressor(3, random_state=0).fit(column(["a", "b", "c", None]), range(4))
+    for values in [*listed, None], ["a", "c", None]:
+        typed = column(values).astype(pd.CategoricalDtype(listed))
+        assert (forest.apply(typed) == forest.apply(column(values))).all()
