@@ -21,7 +21,6 @@ NODE = np.dtype([("threshold", "u8"), ("feature", "u4"), ("left", "u4")], align=
 GAP_LEFT, CATEGORICAL = 1, 2  # bits of `Tree.flags`
 
 _SIGN, _GAP = np.uint64(2**63), np.uint64(0xFFF8 << 48)  # a gap is above +inf
-_SMALL = np.uint64(2**51)  # below the ordinal of every float
 
 
 class Table(NamedTuple):
@@ -71,14 +70,14 @@ def goes_left(tree: Tree, node: int, x: np.uint64, plain: bool) -> bool:
     if plain:
         return x <= threshold
     # Every case is worked out, which is faster than letting the processor guess wrong.
-    gap_left = np.uint64(tree.flags[node] & GAP_LEFT)
-    wrap = gap_left * -_GAP  # adding it takes a gap, and nothing else, round to zero
+    flags = np.uint64(tree.flags[node])
+    wrap = (flags & np.uint64(GAP_LEFT)) * -_GAP  # takes a gap, and nothing else, round to zero
     left = np.uint64(x + wrap <= threshold + wrap)
     if len(tree.subsets):
-        is_level = np.uint64(x | threshold < _SMALL)
-        bit = (threshold + x) & -is_level
+        is_level = flags // np.uint64(CATEGORICAL) & ~(x // _SIGN)  # 0 or 1, but LLVM must not know
+        bit = (threshold + x) * is_level
         parts = np.uint64(tree.subsets[bit >> np.uint64(3)]) >> (bit & np.uint64(7))
-        left ^= (left ^ parts ^ gap_left) & is_level
+        left ^= (left ^ parts ^ flags) & is_level
     return left != 0
 
 

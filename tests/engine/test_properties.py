@@ -81,7 +81,7 @@ def test_fitting_prediction_and_the_public_arrays_route_rows_alike(case):
 @seeded
 @given(cases(), st.integers(0, 99), st.booleans())
 def test_a_large_batch_gets_the_answers_of_small_ones(case, seed, unlike_its_sample):
-    """Only batches of a tile or more get a head start."""
+    """Only batches of half a tile or more get a head start."""
     forest, rng = (
         case.fit(forest=case.forest.set_params(n_estimators=5)),
         np.random.default_rng(seed),
@@ -90,9 +90,9 @@ def test_a_large_batch_gets_the_answers_of_small_ones(case, seed, unlike_its_sam
     tree = forest[0].tree_
     for row, node in enumerate(np.flatnonzero(np.isfinite(tree.threshold) & (tree.feature >= 0))):
         X.iloc[row, tree.feature[node]] = np.nextafter(tree.threshold[node], rng.choice([-1, 1]))
-    rows = rng.integers(150, size=TILE + 256 * (seed % 6) + seed * (not unlike_its_sample))
+    rows = rng.integers(150, size=TILE // 2 + 256 * (seed % 6) + seed * (not unlike_its_sample))
     if unlike_its_sample:
-        rows[:: len(rows) // 256] = 0
+        rows[:: len(rows) // 128] = 0
     assert (forest.apply(X.iloc[rows]) == forest.apply(X)[rows]).all()
     assert (outputs(forest, X.iloc[rows]) == outputs(forest, X)[rows]).all()
 

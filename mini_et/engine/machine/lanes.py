@@ -82,7 +82,8 @@ for _name, _symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}
 for _name, _emit in {"add": "add", "mul": "mul", "xor": "xor", "rshift": "lshr"}.items():
     _operator(getattr(operator, _name), _keys, _keys, getattr(ir.IRBuilder, _emit))
 for _name in "and_", "or_":
-    _operator(getattr(operator, _name), _mask, _mask, getattr(ir.IRBuilder, _name))
+    for _kind in _mask, _keys:
+        _operator(getattr(operator, _name), _kind, _kind, getattr(ir.IRBuilder, _name))
 type_callable(operator.invert)(lambda context: lambda a: _mask if a == _mask else None)
 lower_builtin(operator.invert, _mask)(_lowering(ir.IRBuilder.not_))
 
@@ -208,14 +209,16 @@ def _eight(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any
 
 def _row_address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     _address(context, builder, signature.args[0], *values[:2], cgutils.intp_t(LANES - 1))
-    table = context.make_array(signature.args[0])(context, builder, values[0])
-    return builder.gep(builder.bitcast(table.data, _FLOATS.as_pointer()), [values[1]])
+    first = context.make_array(signature.args[0])(context, builder, values[0]).data
+    row = ir.VectorType(context.get_data_type(signature.args[0].dtype), LANES)
+    return builder.gep(builder.bitcast(first, row.as_pointer()), [values[1]])
 
 
 @intrinsic
 def load(typing: Any, table: Any, i: Any) -> Any:
-    """Row ``i`` of a table with one column per lane."""
-    return _lanes(table, types.intp), lambda context, builder, *call: builder.load(
+    """Row ``i`` of a table with one column per lane. Lanes of uint64 take ``& | ^``."""
+    kind = _keys if table.dtype == types.uint64 else _lanes
+    return kind(table, types.intp), lambda context, builder, *call: builder.load(
         _row_address(context, builder, *call), align=8
     )
 
@@ -289,14 +292,3 @@ def shuffle(typing: Any, a: Any, order: Any) -> Any:
         return builder.zext(_pack(builder, chosen), _INTEGERS)
 
     return _keys(a, types.uint64), lower
-
-
-@intrinsic
-def touch(typing: Any, array: Any, i: Any) -> Any:
-    """Read ``array[i]`` only to bring it into the cache. A prefetch is too often ignored."""
-
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = builder.bitcast(_address(context, builder, array, *values), cgutils.voidptr_t)
-        builder.load_atomic(address, "monotonic", 1)  # a plain read would be optimised away
-
-    return types.void(array, types.intp), lower

@@ -1,9 +1,10 @@
-"""A head start for large batches: a whole tile of rows takes a tree's busiest splits at once.
+"""A head start for large batches: a whole block of rows takes a tree's busiest splits at once.
 
-Most of a row's path lies in the hundred or so splits that many rows pass. For those it is cheaper
-to test *every* row, dozens to an instruction, than to find the rows that are there. So each value
-gets a 16-bit code that keeps its order, each row a label that says where it is, and each busy split
-a *move*, which relabels the rows at that split as below, tied with, or above the cut's code.
+Most of a row's path lies in the few hundred splits that many rows pass. For those it is cheaper to
+test *every* row than to find the rows that are there. So a *set* of rows is kept as one bit a row,
+and a few instructions split 512 rows. Each value gets a code of three hexadecimal digits that keeps
+its order. Each column gets, for each digit and each k, the set of rows whose digit is below k. The
+rows below any cut follow from six of those sets, which all the trees share.
 
 Codes are coarse, but the result is exact: a row that ties with the cut stays where it is, and
 `route` walks it on from there with its true value.
@@ -14,125 +15,140 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mini_et.engine.layout import GAP_LEFT, Record, Tree, goes_left, is_leaf, number, ordinal
-from mini_et.engine.machine.jit import step, sweep
+from mini_et.engine.layout import GAP_LEFT, Record, Tree, is_leaf, number
+from mini_et.engine.machine import bits
+from mini_et.engine.machine.arrays import aligned
+from mini_et.engine.machine.jit import step
+from mini_et.engine.machine.lanes import LANES, Lanes, first_lane, load, store
 
-TILE = 1024  # rows
-EDGE = 2**13  # codes of numbers lie within this of zero, and those of gaps beyond it
-LEVELS = 14  # a column of codes has a bit for each of so many levels, and bit 0 for all later ones
-_BUSY = 1 / 56  # the share of rows at which a move costs as much as it saves
+from .rules import LEVELS
 
-# How one column of codes is made from a column of X. Gaps need two, one for each side that they may
-# take, and categories one for every LEVELS levels, counted from `origin`.
-CODING = np.dtype(
-    [("origin", "f8"), ("scale", "f8"), ("feature", "u4"), ("gap", "i2"), ("n_levels", "i2")],
-    align=True,
-)
-# A row with this `label` gets the label `tie` if its `code & bits` equals `cut`, `tie - 1` if it is
-# below, and `tie + 1` if above.
-MOVE = np.dtype([("column", "u4")] + [(n, "i2") for n in ("label", "bits", "cut", "tie")])
+TILE = LANES * bits.WORD  # rows
+_GAP = 0xFFF  # the code of a gap; all others are lower
+_GAPS = 3 * 17  # the set that holds a column's gaps. It follows the digits' sets, or the levels'.
+_DEPTH, _LABELS = 100, 2**bits.PLACES
+_CODING = np.dtype([("origin", "f8"), ("scale", "f8"), ("n_levels", "i8")])
 
 
-class Plan(NamedTuple):
-    sample: NDArray  # some rows of X
-    coding: NDArray  # CODING
-    first: NDArray  # (p + 1,): column j of X has the columns first[j]:first[j + 1] of codes
-    codes: (
-        NDArray  # (tiles, columns of codes, TILE), for one block of rows; the last for the sample
-    )
-    labels: NDArray  # (TILE,)
-    n_moves: NDArray  # (trees,)
-    moves: NDArray  # (trees, most moves): MOVE
-    nodes: NDArray  # (trees, labels): the node that a label stands for
-    unfinished: NDArray  # (trees, labels): 1 unless that node is a leaf
+class Index(NamedTuple):
+    """The sets for one block of rows, each of shape (tiles, LANES), and room to work."""
+
+    codings: NDArray  # (columns,)
+    columns: NDArray  # for each column, its sets; the first is always empty
+    stack: NDArray  # set k holds the rows that wait at any of the first k pending nodes
+    digits: NDArray  # set k holds binary digit k of each row's label
+    labels: NDArray  # (rows,)
+    nodes: NDArray  # twice each label's node, plus 1 unless it is a leaf; then the pending nodes
 
 
-@step
-def plan_moves(tree: Tree, b: int, plan: Plan) -> None:
-    """Find the busy splits of tree ``b`` by sending the sample down it."""
-    moves, nodes, labels = plan.moves[b], plan.nodes[b], plan.labels[: len(plan.sample)]
-    for i in range(len(labels)):
-        labels[i] = 0
-    label, n, nodes[0] = 0, 0, 0
-    while label <= 3 * n:  # move n makes the labels 3 n + 1 to 3 n + 3
-        node = nodes[label]
-        plan.unfinished[b, label] = not is_leaf(tree, node)
-        if n < len(moves) and not is_leaf(tree, node):
-            column = _next_column(tree, node, label, moves, plan)
-            if column >= 0 and _count(labels, np.int16(label)) > _BUSY * len(labels):
-                move = moves[n]
-                move.column, move.label, move.tie = column, label, 3 * n + 2
-                _copy_split(tree, node, plan.coding[column], move, nodes)
-                make_moves(moves[n : n + 1], plan.codes[-1], labels)
-                n += 1
-        label += 1
-    plan.n_moves[b] = n
+def new_index(X: NDArray, categorical: NDArray, size: int) -> Index:
+    """Codes suit a sample of X. Rows unlike it get a shorter head start, and the same answer."""
+    sample, codings, n = X[:: len(X) // 128 or 1], np.empty(X.shape[1], _CODING), -(-size // TILE)
+    low, high = np.fmin.reduce(sample, initial=1e300), np.fmax.reduce(sample, initial=-1e300)
+    reach = np.maximum(high / 2 - low / 2, 1e-300)
+    codings["origin"] = np.where(categorical, 0, low)
+    codings["scale"] = np.where(categorical, 1, (_GAP / 2 - 2) / reach)
+    codings["n_levels"] = np.where(categorical, np.clip(high + 1, 1, LEVELS), 0)
+    shapes = (len(codings), _GAPS + 1), (_DEPTH,), (bits.PLACES,)
+    columns, stack, digits = (aligned((*shape, n, LANES), "u8") for shape in shapes)
+    stack[0], labels = 0, aligned((n * TILE,), "i2")
+    return Index(codings, columns, stack, digits, labels, np.empty(_LABELS + _DEPTH, "u4"))
 
 
 @step
-def _next_column(tree: Tree, node: int, label: int, moves: NDArray, plan: Plan) -> np.int64:
-    """The column of codes that can move the rows with this label, or -1."""
-    feature = tree.nodes[node].feature
-    first, last = plan.first[feature], plan.first[feature + 1] - 1
-    categorical = plan.coding[first].n_levels > 0
-    if label % 3 != 2:
-        return first if categorical or tree.flags[node] & GAP_LEFT else last
-    tried = moves[label // 3].column  # and left these rows where they were
-    return np.int64(tried + 1 if categorical and tried < last else -1)
-
-
-@step
-def _copy_split(tree: Tree, node: int, coding: Record, move: Record, nodes: NDArray) -> None:
-    """Put a split in terms of codes, and note the nodes that its three labels stand for."""
-    split, below_is_left = tree.nodes[node], True
-    move.bits, move.cut = -1, _code(number(split.threshold), coding)
-    if coding.n_levels:  # a gap's code has no bit set, so mark the levels that part from the gaps
-        move.bits, move.cut, below_is_left = 1, 1, tree.flags[node] & GAP_LEFT != 0
-        for k in range(coding.n_levels):
-            left = goes_left(tree, node, ordinal(coding.origin + k, True), False)
-            move.bits |= (left != below_is_left) << k + 1
-    nodes[move.tie - 1] = split.left + (not below_is_left)
-    nodes[move.tie] = node
-    nodes[move.tie + 1] = split.left + below_is_left
-
-
-@step
-def _code(x: float, coding: Record) -> np.int32:
+def _code(x: float, coding: Record) -> np.int64:
     """Rounding and clipping can make two numbers tie, but never swap them."""
-    return np.int32(min(EDGE, max(-EDGE, (x - coding.origin) * coding.scale)))
+    code = min(_GAP - 1.0, max(0.0, (x - coding.origin) * coding.scale))
+    return np.int64(_GAP if np.isnan(x) else code)
 
 
 @step
-def write_codes(X: NDArray, codings: NDArray, codes: NDArray) -> None:
-    """Fill in ``codes[tile, column, row]``."""
-    for start in range(0, len(X), 64):  # few enough rows to stay in the cache
-        rows = X[start : start + 64]
-        for column in range(len(codings)):
-            coding, out = codings[column], codes[start // TILE, column, start % TILE :]
-            for i in range(len(rows)):
-                x = rows[i, coding.feature]
-                out[i] = coding.gap if np.isnan(x) else _code(x, coding)
-            for i in range(len(rows) if coding.n_levels else 0):
-                level = out[i]
-                out[i] = 0 if level < 0 else 2 << (level & 15) if level < coding.n_levels else 1
+def _first_row(tile: int, lane: int, n_tiles: int, n_rows: int) -> int:
+    """Words overlap, so that all are full, and take turns, so that a tile is a fair sample."""
+    return (lane * n_tiles + tile) * (n_rows - bits.WORD) // (LANES * n_tiles - 1)
 
 
-@sweep
-def make_moves(moves: NDArray, tile: NDArray, labels: NDArray) -> None:
-    """Relabel the rows of a tile, by each move in turn."""
-    for k in range(len(moves)):
-        move = moves[k]
-        codes, label, bits = tile[move.column], move.label, move.bits
-        low, high = np.int16(move.tie - 1), np.int16(move.tie + 1)
-        shift = np.int16(move.tie - move.cut)
-        for i in range(len(labels)):
-            old, new = labels[i], min(high, max(low, np.int16((codes[i] & bits) + shift)))
-            labels[i] = new if old == label else old
+@step
+def write_sets(X: NDArray, index: Index) -> None:
+    """A category has, in place of digits, the sets of rows below each of its first levels."""
+    codes, n_tiles = index.labels, index.stack.shape[1]
+    for tile in range(n_tiles):
+        for j in range(np.uint64(X.shape[1])):
+            coding, sets = index.codings[j], index.columns[j]
+            for lane in range(LANES):
+                start, out = _first_row(tile, lane, n_tiles, len(X)), codes[lane * bits.WORD :]
+                for i in range(bits.WORD):
+                    out[i] = _code(X[np.uint64(start + i), j], coding)
+            for k in range(coding.n_levels + 1):
+                store(sets[k], tile, bits.below(codes, _GAP, k))
+            present = bits.below(codes, _GAP, _GAP)
+            store(sets[_GAPS], tile, present ^ -1)
+            for bit in range(0 if coding.n_levels else 12):  # each doubles its digit's sets
+                first, half, clear = bit // 4 * 17, 1 << bit % 4, bits.below(codes, 1 << bit, 1)
+                if half == 1:
+                    store(sets[first], tile, present & 0)
+                    store(sets[first + 1], tile, present | -1)
+                for k in range(first + 1, first + 1 + half):
+                    store(sets[k + half], tile, load(sets[k], tile) | clear)
+                    store(sets[k], tile, load(sets[k], tile) & clear)
 
 
-@sweep
-def _count(labels: NDArray, label: np.int16) -> np.int16:
-    count = np.int16(0)
-    for i in range(len(labels)):
-        count = np.int16(count + (labels[i] == label))
-    return count
+@step
+def start_ahead(tree: Tree, index: Index, n_rows: int, at: NDArray, unfinished: NDArray) -> int:
+    """Note the node that each row is ``at`` after the busy splits. List and count the unfinished.
+
+    Labels number the nodes as they are visited, in Gray code. From one to the next only one binary
+    digit changes, so relabelling all the rows that still wait changes only one set.
+    """
+    stack, digits, nodes, pending = index.stack, index.digits, index.nodes, index.nodes[_LABELS:]
+    n_tiles, top, n, pending[1] = stack.shape[1], 1, 0, 0
+
+    def divide(i: int, top: int, digit: NDArray, sooner: Lanes, later: Lanes) -> None:
+        later = load(stack[top - 1], i) | load(stack[top], i) & later
+        both = later | load(stack[top], i) & sooner
+        store(stack[top], i, later)
+        store(stack[top + 1], i, both)
+        store(digit, i, load(digit, i) ^ both)
+
+    for i in range(n_tiles):
+        store(stack[1], i, load(stack[0], i) ^ -1)
+        for k in range(bits.PLACES):
+            store(digits[k], i, load(stack[0], i))
+    while top:
+        nodes[n ^ n >> 1] = 2 * pending[top] + (not is_leaf(tree, pending[top]))
+        node, n, digit = pending[top], n + 1, digits[first_lane(n + 1)]
+        idle = bits.count(load(stack[top], 0) ^ load(stack[top - 1], 0)) < 3 + 16 // n_tiles
+        if is_leaf(tree, node) | idle | (top == _DEPTH - 1) | (n + top >= _LABELS - 2):
+            for i in range(n_tiles):
+                store(digit, i, load(digit, i) ^ load(stack[top - 1], i))
+            top -= 1
+            continue
+        split, gap_left = tree.nodes[node], tree.flags[node] & GAP_LEFT
+        coding, sets, swap = index.codings[split.feature], index.columns[split.feature], 0
+        if coding.n_levels:  # the levels that part from the gaps are visited sooner
+            parts = bits.word_at(tree.subsets, np.int64(split.threshold) >> 3)
+            parts, swap = parts & (1 << coding.n_levels) - 1, gap_left
+            for i in range(n_tiles):
+                sooner, edges = load(sets[0], i), parts ^ parts << 1
+                while edges:
+                    sooner, edges = sooner ^ load(sets[first_lane(edges)], i), edges & edges - 1
+                known = load(sets[coding.n_levels], i) | load(sets[_GAPS], i)
+                divide(i, top, digit, sooner, known ^ sooner)
+        else:
+            code, gaps = _code(number(split.threshold), coding), sets[gap_left * _GAPS]
+            a, b, c = 34 + (code >> 8 & 15), 17 + (code >> 4 & 15), code & 15
+            for i in range(n_tiles):
+                below = load(gaps, i) | load(sets[a], i) | load(sets[a + 1], i) & load(sets[b], i)
+                near = load(sets[a + 1], i) & load(sets[b + 1], i)
+                above = (below | near & load(sets[c + 1], i)) ^ -1
+                divide(i, top, digit, below | near & load(sets[c], i), above)
+        pending[top], pending[top + 1], top = split.left + 1 - swap, split.left + swap, top + 1
+    for i in range(n_tiles):
+        for lane in range(LANES):
+            bits.join(digits[:, i, lane], index.labels, _first_row(i, lane, n_tiles, n_rows))
+    count = np.uint64(0)
+    for row in range(n_rows):
+        found = nodes[np.uint16(index.labels[row])]
+        at[row], unfinished[count] = found >> 1, row
+        count += np.uint64(found & 1)
+    return int(np.int64(count))
