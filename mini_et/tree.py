@@ -6,7 +6,6 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn import get_config
@@ -15,6 +14,7 @@ from sklearn.metrics import accuracy_score, r2_score
 from mini_et._forest.columns import as_table, check_order, encode
 from mini_et._forest.levels import Levels
 from mini_et.engine.explain.nodes import ENTROPY, GINI, VARIANCE, describe, gains
+from mini_et.engine.explain.paths import find_paths
 from mini_et.engine.layout import CATEGORICAL, GAP_LEFT, Table
 from mini_et.engine.machine.arrays import read_only
 from mini_et.engine.trees import Trees
@@ -32,23 +32,11 @@ def _shares(amounts: NDArray) -> NDArray:
     return amounts / np.where(totals, totals, 1.0)
 
 
-def paths(trees: Trees, ends: NDArray) -> Any:
-    """A sparse table of (rows, nodes of all the trees), with 1 from each root to the row's end."""
-    first, n_nodes = trees.starts[:-1, 0], trees.starts[-1, 0]
-    left = trees.arrays.nodes["left"] + np.repeat(first, np.diff(trees.starts[:, 0]))
-    splits, parent = np.flatnonzero(left != np.arange(n_nodes)), np.full(n_nodes, -1)
-    parent[left[splits]] = parent[left[splits] + 1] = splits
-    which, node = pd.factorize((ends.T + first).ravel())  # climb from each leaf only once
-    leaf, steps = np.arange(len(node)), []
-    while len(node):
-        steps.append((leaf, node))
-        node = parent[node]
-        leaf, node = leaf[node >= 0], node[node >= 0]
-    leaf, node = np.concatenate(steps[::-1], axis=1)
-    each = sparse.csr_matrix((np.ones(len(node), "i1"), (leaf, node)))[which]
+def paths(trees: Trees, table: Table, n_jobs: int | None = 1) -> Any:
+    """A sparse table of (rows, nodes of all the trees), with 1 from each root to the row's leaf."""
+    nodes, first = find_paths(trees, table, n_jobs)
     kind = sparse.csr_array if get_config()["sparse_interface"] == "sparray" else sparse.csr_matrix
-    entries = np.ones(each.nnz, np.intp), each.indices, each.indptr[:: len(trees)].copy()
-    return kind(entries, shape=(ends.shape[1], n_nodes))
+    return kind((np.ones(len(nodes), np.intp), nodes, first), (len(table.X), trees.starts[-1, 0]))
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -142,7 +130,7 @@ class FittedTree:
 
     def decision_path(self, X: Any) -> Any:
         """A sparse (n_rows, n_nodes) table, with 1 at each node that the row passes through."""
-        return paths(self._trees, self._trees.ends(*self._read(X)))
+        return paths(self._trees, self._read(X))
 
     def get_depth(self) -> int:
         """The number of splits on the longest path."""

@@ -159,17 +159,17 @@ class Forest(BaseEstimator):
         raise NotImplementedError
 
     def _read(self, X: Any) -> Table:
-        """X for prediction. A plain array skips scikit-learn's checks, which outlast one row."""
+        """X for prediction. What plainly fits skips scikit-learn's checks, which outlast a row."""
         state = vars(self)
         ready = type(X) is np.ndarray and X.dtype.kind == "f" and X.ndim == 2 and len(X)
         if ready and X.shape[1] == state.get("n_features_in_") and "feature_names_in_" not in state:
             return encode(X, self._levels, self._repeating)
         check_is_fitted(self)
         table = as_table(X)
-        validate_data(
-            self, X if hasattr(X, "columns") else table, reset=False, skip_check_array=True
-        )
-        check_order(X, self._column_names)
+        if "feature_names_in_" not in state or column_names(X) != self._column_names:
+            given = X if hasattr(X, "columns") else table
+            validate_data(self, given, reset=False, skip_check_array=True)
+            check_order(X, self._column_names)
         return encode(table, self._levels, self._repeating)
 
     @property
@@ -192,8 +192,7 @@ class Forest(BaseEstimator):
         With ``table, starts`` returned, tree ``b`` has the columns ``starts[b]:starts[b + 1]``.
         """
         table = self._read(X)
-        ends = self._trees.ends(*table, self.n_jobs)
-        return paths(self._trees, ends), self._trees.starts[:, 0].copy()
+        return paths(self._trees, table, self.n_jobs), self._trees.starts[:, 0].copy()
 
     @property
     def estimators_(self) -> tuple[FittedTree, ...]:

@@ -79,9 +79,9 @@ class Trees:
         return sums
 
     def mean(self, sums: NDArray, n_trees: Any = None) -> NDArray:
-        """Turn sums over trees into means, in the target's own units."""
-        means = sums / (len(self) if n_trees is None else n_trees)
-        return np.ldexp(means, self.exponent) if self.exponent else means
+        """Turn sums over trees into means, in the target's own units, in place."""
+        sums /= len(self) if n_trees is None else n_trees
+        return np.ldexp(sums, self.exponent, out=sums) if self.exponent else sums
 
     def _route(
         self, X: NDArray, has_gaps: bool, n_jobs: int | None, ends: NDArray, sums: NDArray
