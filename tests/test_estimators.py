@@ -103,6 +103,14 @@ def test_out_of_bag_predictions_use_the_trees_that_missed_each_row(kind):
     assert outputs(forest, X) == pytest.approx(np.mean(each, axis=0))
 
 
+def test_out_of_bag_predictions_on_a_long_table():
+    x = np.random.default_rng(0).random((4000, 1))
+    forest = RandomForestRegressor(40, oob_score=True, random_state=0).fit(x, x[:, 0])
+    unseen = [~np.isin(np.arange(len(x)), rows) for rows in forest.estimators_samples_]
+    each = [tree.predict(x) for tree in forest]
+    assert forest.oob_prediction_ == pytest.approx(np.average(each, 0, unseen), rel=1e-12)
+
+
 @pytest.mark.parametrize("labels", [("ham", "spam"), (1, 2)])
 def test_an_out_of_bag_metric_is_given_the_labels(labels):
     y = np.where(X[:, 0] + X[:, 1] > 1, labels[1], labels[0])

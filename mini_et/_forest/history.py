@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from mini_et.engine.grow.sampling import Sampling
 from mini_et.engine.layout import Table
+from mini_et.engine.predict.walk import add_rows
 from mini_et.engine.trees import Trees
 
 History = list[tuple[NDArray, Sampling]]  # for each call of fit: its trees' keys, and its rows
@@ -30,9 +31,15 @@ def each_tree(history: History) -> Iterator[tuple[np.uint64, Sampling]]:
 def out_of_bag(trees: Trees, history: History, table: Table) -> NDArray:
     """Each row's mean over the trees that did not see it; NaN if they all did."""
     sums, votes = np.zeros((len(table.X), trees.n_channels)), np.zeros(len(table.X))
+    long = len(table.X) > 3000 * table.X.shape[1]  # picking rows out then beats sending all down
     for b, (key, sampling) in enumerate(each_tree(history)):
         unseen = np.flatnonzero(sampling.counts(key) == 0)
-        sums[unseen] += trees.members(b).sums(table.X.take(unseen, axis=0), table.has_gaps)
+        if long:
+            sums[unseen] += trees.members(b).sums(table.X.take(unseen, axis=0), table.has_gaps)
+        else:
+            if b % _TREES_AT_ONCE == 0:
+                ends = trees.members(b, _TREES_AT_ONCE).ends(*table)
+            add_rows(trees.tree(b), unseen, ends[b % _TREES_AT_ONCE, unseen], sums)
         votes[unseen] += 1
     return trees.mean(sums, np.where(votes, votes, np.nan)[:, None])
 

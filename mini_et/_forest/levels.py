@@ -16,6 +16,9 @@ Levels = list[list[str] | None]
 
 def distinct(column: pd.Series) -> tuple[NDArray, list[Any]]:
     """Each row's place among the column's distinct values, or -1 for a gap; and those values."""
+    if isinstance(column.dtype, pd.StringDtype):
+        codes, text = column.array.factorize()
+        return codes, text.tolist()
     try:  # pandas 2 would infer a type for a Series of objects, and overflow on a huge integer
         codes, found = pd.factorize(column.to_numpy() if column.dtype == object else column)
     except TypeError as error:

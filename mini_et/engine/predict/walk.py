@@ -85,7 +85,7 @@ def _walk(
     def down(node: int, row: int) -> np.uint32:
         return _down(tree, rules, way, node, X, row)
 
-    n_turns, n_steps = (1, far) if len(tree.nodes) < _HUGE else (3, 1)
+    n_turns, n_steps = (1, far) if len(tree.nodes) < max(_HUGE, NODES_PER_ROW * len(X)) else (3, 1)
     while n > 2:
         for k in range(n, n + 7):  # fill up the last eight
             rows[k] = rows[n - 1]
@@ -140,4 +140,13 @@ def _add_leaves(tree: Tree, at: NDArray, rows: NDArray, sums: NDArray) -> None:
         n += np.uint64(more)
     for k in range(n):
         for entry in range(tree.first[at[k]] + 1, tree.first[at[k] + 1]):
+            sums[rows[k], tree.channel[entry]] += tree.value[entry]
+
+
+@kernel
+def add_rows(tree: Tree, rows: NDArray, at: NDArray, sums: NDArray) -> None:
+    """Add one tree's values for some ``rows`` only, given the nodes that they are ``at``."""
+    for k in range(len(rows)):
+        leaf = leaf_number(tree, at[k])
+        for entry in range(tree.first[leaf], tree.first[leaf + 1]):
             sums[rows[k], tree.channel[entry]] += tree.value[entry]
