@@ -86,8 +86,11 @@ class Trees:
     def _route(
         self, X: NDArray, has_gaps: bool, n_jobs: int | None, ends: NDArray, sums: NDArray
     ) -> None:
+        trees = self.arrays, self.starts, self.categorical.copy()  # so never read-only
+        if len(X) == 1:
+            return send_down(*trees, X, has_gaps, ends, 0, sums)
+
         def part(rows: slice) -> None:
-            trees = self.arrays, self.starts, self.categorical
             send_down(*trees, X[rows], has_gaps, ends, rows.start, sums[rows])
 
         in_parts(part, len(X), len(self) + X.shape[1], n_jobs)

@@ -35,7 +35,7 @@ def send_down(
     index, rules = new_index(X, categorical, size) if ahead else _NO_INDEX, _NO_RULES
     if not plain and n_nodes < 10 * size and not (np.fmax.reduce(X)[categorical] >= LEVELS).any():
         rules = np.empty(np.diff(starts[:, 0]).max(), RULE)
-    trees = packed, starts, read_only(categorical), plain
+    trees = packed, starts, categorical, plain
     room = index, rules, np.empty((size, p), "u8"), np.empty((2, size + 7), "u4")
     for k in range(n_blocks):
         first, last = n * k // n_blocks, n * (k + 1) // n_blocks
