@@ -223,23 +223,35 @@ def test_the_cut_follows_a_mouse_to_the_edge(page, address):
     page.mouse.up()
 
 
-def test_the_cut_follows_a_finger_and_ignores_a_scroll(page, address):
+def stroke(page, points):
+    """Draw a finger through the points. In Firefox the mouse poses as one."""
     if is_firefox(page):
-        pytest.skip("Playwright sends no touches to Firefox.")
+        kind = "{get: () => 'touch', configurable: true}"
+        page.evaluate(f"void Object.defineProperty(PointerEvent.prototype, 'pointerType', {kind})")
+        page.mouse.move(*points[0])
+        page.mouse.down()
+        page.mouse.move(*points[-1], steps=len(points) - 1)
+        page.mouse.up()
+        return
+    touch = page.context.new_cdp_session(page)
+    for step, (x, y) in enumerate(points):
+        event = {"type": "touchMove" if step else "touchStart", "touchPoints": [{"x": x, "y": y}]}
+        touch.send("Input.dispatchTouchEvent", event)
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
+def test_the_cut_follows_a_finger_and_ignores_a_scroll(page, address):
     page.goto(f"{address}/book/from_scratch.html")
     slider = page.locator("#fig-drag-a-threshold input")
-    touch = page.context.new_cdp_session(page)
 
     def swipe(across, down):
         x, y, _ = middle_of_the_cuts_panel(page)
-        for step, kind in enumerate(["touchStart", *["touchMove"] * 4, "touchEnd"]):
-            points = [{"x": x + across * step, "y": y + down * step}] * (kind != "touchEnd")
-            touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        stroke(page, [(x + across * step, y + down * step) for step in range(5)])
         return int(slider.input_value())
 
     slider.press("End")
-    dragged = swipe(-20, 1)
-    assert 0 < dragged < int(slider.get_attribute("max"))
+    tapped, dragged = swipe(0, 0), swipe(-20, 1)
+    assert 0 < dragged < tapped < int(slider.get_attribute("max"))
     assert swipe(1, -20) == dragged  # last, since the page glides on after it
 
 
