@@ -120,7 +120,7 @@ function explore(root, { controls, views, panels, marks, alt }) {
       grip.held ||= Math.abs(event.x - grip.start.x) > Math.max(8, Math.abs(event.y - grip.start.y));
       if (grip.held) follow(event);
     };
-    stage.onpointerup = (event) => grip && follow(event);
+    stage.onpointerup = (event) => grip && (grip.held || Math.abs(event.y - grip.start.y) < 8) && follow(event);
     stage.onlostpointercapture = () => (grip = null);
   }
   draw();
