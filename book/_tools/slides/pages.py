@@ -29,8 +29,11 @@ def markdown(page: str) -> str:
             parts.append(cell.source)
         elif not tags & {"hide-input", "remove-input", "remove-cell", "starter"}:
             parts.append(f"```python\n{cell.source}\n```")
-        shown = [output.get("data", {}) for output in cell.get("outputs", [])]
-        parts += [d.get("text/markdown", "") for d in shown if not _is_check(d)]
+        for output in cell.get("outputs", []):
+            if "solution" in tags and "text" in output:
+                parts.append(f"```text\n{output.text}```")
+            elif not _is_check(data := output.get("data", {})):
+                parts.append(data.get("text/markdown", ""))
     return "\n\n".join(parts)
 
 
