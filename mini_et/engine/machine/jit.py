@@ -10,30 +10,9 @@ from pathlib import Path
 from typing import Any, cast
 
 import numba
-from numba.core import caching, compiler, compiler_machinery, event, lowering, typed_passes
+from numba.core import caching, compiler, event, types
 
-
-class _RolledLower(lowering.Lower):
-    """Keep LLVM from unrolling loops: most of ours run over a few rows, and would only swell."""
-
-    def pre_lower(self) -> None:
-        super().pre_lower()
-        self.function.attributes.add("optsize")
-
-
-@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
-class _RolledLowering(typed_passes.NativeLowering):
-    _name = "mini_et_rolled_lowering"
-    lowering_class = _RolledLower
-
-
-class _Compiler(compiler.CompilerBase):
-    def define_pipelines(self) -> list[Any]:
-        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        swap = {typed_passes.NativeLowering: _RolledLowering}
-        pipeline.passes = [(swap.get(stage, stage), name) for stage, name in pipeline.passes]
-        pipeline.finalize()
-        return [pipeline]
+from .pipeline import Compiler
 
 
 class _Cache(caching.FunctionCache):
@@ -54,7 +33,7 @@ _njit = functools.partial(
     _nrt=False,
     error_model="numpy",
     no_cfunc_wrapper=True,
-    pipeline_class=_Compiler,
+    pipeline_class=Compiler,
 )
 
 # numba's cache notices an edit to a kernel's own file, but not to the files that it calls.
@@ -66,7 +45,10 @@ _SLOW_TO_COMPILE = f"grow_forest_{_VERSION}", f"route_{_VERSION}"
 
 def step(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call. Its code is merged into theirs."""
-    return _njit(function, forceinline=True, no_cpython_wrapper=True)
+    compiled = _njit(function, forceinline=True, no_cpython_wrapper=True)
+    template = compiled.get_call_template  # or each constant argument would get a copy of its own
+    compiled.get_call_template = lambda args, kws: template([*map(types.unliteral, args)], kws)
+    return compiled
 
 
 def sweep(function: Callable[..., Any]) -> Any:
