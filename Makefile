@@ -14,7 +14,7 @@ book: $(TOOLS)  ## the site, in _build/html
 
 test: $(TOOLS)  ## the package, the site, and every stored output against a fresh run
 	$(WITH_NBGRADER) python -m pytest -n 2 --dist loadfile --doctest-modules tests mini_et
-	NUMBA_BOUNDSCHECK=1 $(PYTEST) tests/engine/test_properties.py
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) tests/engine/test_properties.py tests/engine/test_buckets.py
 	$(PYTEST) --nbval --nbval-current-env --nbval-sanitize-with book/_tools/sanitize.cfg book
 
 notebooks: $(TOOLS)  ## rerun the chapters and store their outputs

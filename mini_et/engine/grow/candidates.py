@@ -1,21 +1,9 @@
-"""Drawing a node's candidate columns, eight at a time, and reading their values."""
+"""Drawing a node's candidate columns, eight at a time."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mini_et.engine.layout import Record
 from mini_et.engine.machine.jit import step
-from mini_et.engine.machine.lanes import (
-    Lanes,
-    Mask,
-    full,
-    gather,
-    is_gap,
-    load,
-    store,
-    to_mask,
-    where,
-)
 
 from .chance import COLUMN, below
 from .records import Rules, Scratch
@@ -61,33 +49,6 @@ def draw_columns(node: Record, place: np.uint64, count: int, scratch: Scratch) -
 
 
 @step
-def read_columns(
-    X: NDArray, rows: NDArray, batch: NDArray, count: int, values: NDArray
-) -> tuple[Lanes, Lanes]:
-    """Copy ``X[rows, batch]`` to ``values``. Return each column's range, gaps aside."""
-    columns = batch[0], batch[1], batch[2], batch[3], batch[4], batch[5], batch[6], batch[7]
-    if count <= 2:  # reading is most of a fit's time, so skip the idle lanes
-        return _read(X, rows, columns[:2], values)
-    if count <= 4:
-        return _read(X, rows, columns[:4], values)
-    if count <= 6:
-        return _read(X, rows, columns[:6], values)
-    return _read(X, rows, columns, values)
-
-
-@step
-def _read(
-    X: NDArray, rows: NDArray, columns: tuple[int, ...], values: NDArray
-) -> tuple[Lanes, Lanes]:
-    low, high = full(np.inf), full(-np.inf)
-    for i in range(len(rows) - 1, -1, -1):  # ends where scoring will start, still in the cache
-        x = gather(X, rows[np.uint64(i)], columns)
-        store(values, i, x)
-        low, high = where(x < low, x, low), where(x > high, x, high)
-    return low, high
-
-
-@step
 def keep_varying(
     node: Record, count: int, varying: int, n_wanted: int, rules: Rules, scratch: Scratch
 ) -> tuple[int, int]:
@@ -107,19 +68,3 @@ def keep_varying(
         scratch.constant_until[scratch.batch[lane]] = until * (1 - varies)
         node.n_constant += 1 - varies
     return kept, n_wanted
-
-
-@step
-def find_gaps(values: NDArray, n: int) -> Mask:
-    gaps = to_mask(0)
-    for i in range(n):
-        gaps = gaps | is_gap(load(values, i))
-    return gaps
-
-
-@step
-def send_gaps_left(values: NDArray, n: int, lanes: Mask) -> None:
-    """NaN fails every ``x <= cut`` and so goes right. In these lanes, make it pass instead."""
-    for i in range(n):
-        x = load(values, i)
-        store(values, i, where(lanes & is_gap(x), -np.inf, x))

@@ -4,9 +4,44 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mini_et.engine.machine.jit import step
-from mini_et.engine.machine.lanes import Lanes, full, integers, load, where
+from mini_et.engine.machine.lanes import (
+    Lanes,
+    Mask,
+    full,
+    greater,
+    integers,
+    load,
+    pick,
+    to_bits,
+    to_mask,
+    where,
+)
 
-from .chance import CUT, uniform
+from .chance import CUT, GAP_SIDE, toss, uniform
+from .reading import send_gaps_left
+from .records import Data, Scratch
+
+
+@step
+def propose_drawn(
+    key: np.uint64,
+    data: Data,
+    n: int,
+    lanes: int,
+    categorical: int,
+    low: Lanes,
+    high: Lanes,
+    gaps: Mask,
+    scratch: Scratch,
+) -> tuple[Lanes, int]:
+    """Return a cut for each lane, and the bits of those whose gaps have been sent left."""
+    cuts = where(to_mask(categorical), 0.5, draw_cuts(key, scratch.batch, low, high))
+    if not data.has_gaps:
+        return cuts, 0
+    gaps_left = lanes & to_bits(gaps & (low < high) & toss(key, GAP_SIDE, scratch.batch))
+    if gaps_left:
+        send_gaps_left(scratch.values, n, gaps_left, np.inf, -np.inf)
+    return where(low == high, np.inf, cuts), gaps_left  # one value: part it from the gaps
 
 
 @step
@@ -22,11 +57,16 @@ def between(low: Lanes, high: Lanes, share: Lanes) -> Lanes:
 
 
 @step
+def midpoint(under: float, above: float) -> float:
+    return pick(between(full(under), full(above), full(0.5)), 0)
+
+
+@step
 def neighbours(values: NDArray, n: int, cuts: Lanes) -> tuple[Lanes, Lanes]:
     """The last value that each cut sends left, and the first that it sends right."""
     under, above = full(-np.inf), full(np.inf)
     for i in range(n):
         x = load(values, i)
         left, right = where(x <= cuts, x, -np.inf), where(x > cuts, x, np.inf)
-        under, above = where(left > under, left, under), where(right < above, right, above)
+        under, above = greater(left, under), where(right < above, right, above)
     return under, above

@@ -15,10 +15,10 @@ from mini_et.engine.machine.lanes import full, store
 from mini_et.engine.machine.sort import POSITION, sort_keys
 
 from .chance import SUBSET, below, uniform
-from .records import Data, Scratch
+from .records import Data, Scratch, Search
 from .score import deviation, weight_of
 
-MEAN, INVERSE = range(2)  # in `Scratch.level_sums`, once added up: a level's mean, and 1 / weight
+MEAN, INVERSE = range(2)  # in `Search.level_sums`, once added up: a level's mean, and 1 / weight
 MANY_LEVELS = 31  # more than this have more subsets than any table has rows
 _TRUSTED = 0.3  # levels that explain this share of the variance keep the order of their means
 _JITTER = 1e-6  # the least blur, beside the target's spread: enough to order equal means by chance
@@ -28,6 +28,7 @@ _JITTER = 1e-6  # the least blur, beside the target's spread: enough to order eq
 def order_levels(
     key: np.uint64,
     data: Data,
+    search: Search,
     rows: NDArray,
     column: int,
     present: NDArray,
@@ -40,33 +41,41 @@ def order_levels(
             stand_in[present[k]] = present[k] > present[len(present) - 1 - k]
         return max(0.0, len(present) - 1.0)
     target = _choose_target(key, data, rows)
-    mean, span = _find_means(target, data, rows, present, scratch)
+    mean, span = _find_means(target, data, search, rows, present, scratch)
     share, sd, row_weight = 1.0, 1.0, 1.0
     if len(present) > MANY_LEVELS or 1 << len(present) - 1 > len(rows):
         share, errors, sd, row_weight = _agreement(
-            target, mean, span, data, rows, column, present, scratch
+            target, mean, span, data, search, rows, column, present, scratch
         )
         # A small node has too few rows to tell, so what the root showed counts too.
-        share = max(share if errors > 2.0 else 0.0, scratch.explained[column])
+        share = max(share if errors > 2.0 else 0.0, search.explained[column])
     doubt = max(0.0, 1.0 - share / _TRUSTED)
     for k in range(len(present)):
-        sums = scratch.level_sums[present[k]]
+        sums = search.level_sums[present[k]]
         noise = doubt * row_weight * sums[INVERSE]  # the variance that luck gives its mean
         trust = 1.0 / (share + noise)
         blur = max(np.sqrt(12.0 * noise * trust), _JITTER) * (sd or 1.0) * span
         luck = uniform(key, SUBSET, present[k] + 1) - 0.5
         stand_in[present[k]] = np.sqrt(share) * trust * (sums[MEAN] - mean) + blur * luck
-    return _rank(present, stand_in, scratch)
+    return _rank(present, stand_in, search)
 
 
 @step
 def explained(
-    key: np.uint64, data: Data, rows: NDArray, column: int, present: NDArray, scratch: Scratch
+    key: np.uint64,
+    data: Data,
+    search: Search,
+    rows: NDArray,
+    column: int,
+    present: NDArray,
+    scratch: Scratch,
 ) -> float:
     """The share for a whole tree. A false alarm here would spoil it all, so the test is strict."""
     target = _choose_target(key, data, rows)
-    mean, span = _find_means(target, data, rows, present, scratch)
-    share, errors, _, _ = _agreement(target, mean, span, data, rows, column, present, scratch)
+    mean, span = _find_means(target, data, search, rows, present, scratch)
+    share, errors, _, _ = _agreement(
+        target, mean, span, data, search, rows, column, present, scratch
+    )
     return share if errors > 3.0 else 0.0
 
 
@@ -85,10 +94,10 @@ def _target(target: int, data: Data, rows: NDArray, row: int) -> float:
 
 @step
 def _find_means(
-    target: int, data: Data, rows: NDArray, present: NDArray, scratch: Scratch
+    target: int, data: Data, search: Search, rows: NDArray, present: NDArray, scratch: Scratch
 ) -> tuple[float, float]:
     """Fill in each level's sums. Return the mean of the levels' rows, and the target's range."""
-    sums, low, high = scratch.level_sums, np.inf, -np.inf
+    sums, low, high = search.level_sums, np.inf, -np.inf
     for k in range(len(present)):
         store(sums, present[k], full(0.0))
     for i in range(len(rows)):  # four sums a level take turns, so that none waits for the last
@@ -112,6 +121,7 @@ def _agreement(
     mean: float,
     span: float,
     data: Data,
+    search: Search,
     rows: NDArray,
     column: int,
     present: NDArray,
@@ -127,7 +137,7 @@ def _agreement(
     n, weight, squared_weight, squares, pairs, products, scatter = 0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
     for i in range(len(rows)):
         if scratch.row_levels[i] != data.n_levels[column]:
-            sums, w = scratch.level_sums[scratch.row_levels[i]], weight_of(data, rows[i])
+            sums, w = search.level_sums[scratch.row_levels[i]], weight_of(data, rows[i])
             error, own = (_target(target, data, rows, rows[i]) - mean) * unit, w * sums[INVERSE]
             n, weight, squared_weight = n + 1, weight + w, squared_weight + w * w
             squares, pairs = squares + w * error * error, pairs + w * (1.0 - own)
@@ -143,15 +153,15 @@ def _agreement(
 
 
 @step
-def _rank(present: NDArray, stand_in: NDArray, scratch: Scratch) -> float:
+def _rank(present: NDArray, stand_in: NDArray, search: Search) -> float:
     """Replace the stand-ins by their ranks. Those that agree to nine digits share one."""
     low, high = np.inf, -np.inf
     for k in range(len(present)):
         low, high = min(low, stand_in[present[k]]), max(high, stand_in[present[k]])
     for k in range(len(present)):
         share = (stand_in[present[k]] - low) / (high - low)
-        scratch.keys[0, k] = np.int64(share * 2**30 if share >= 0.0 else 0) << 32 | present[k]
-    keys, rank = scratch.keys[sort_keys(scratch.keys, len(present), 0, 2**30, scratch.buckets)], 0
+        search.keys[0, k] = np.int64(share * 2**30 if share >= 0.0 else 0) << 32 | present[k]
+    keys, rank = search.keys[sort_keys(search.keys, len(present), 2**30, search.digits)], 0
     for k in range(len(present)):
         rank += k > 0 and keys[k] >> 32 > keys[k - 1] >> 32
         stand_in[keys[k] & POSITION] = rank

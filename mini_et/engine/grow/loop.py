@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mini_et.engine.layout import CATEGORICAL, GAP_LEFT, Packed, Record, Tree, one_tree, ordinal
+from mini_et.engine.machine.address import by_address
 from mini_et.engine.machine.jit import kernel, step, sweep
 
 from .candidates import forget_columns
@@ -22,19 +23,19 @@ UNTRIED, NO_SPLIT = np.inf, -1.0  # in a node's `gain`
 def grow_tree(
     key: np.uint64,
     n: int,
+    tree: Tree,
     data: Data,
     search: Search | None,
     rules: Rules,
     scratch: Scratch,
-    tree: Tree,
-) -> tuple[np.int64, np.int64]:
+) -> tuple[int, int]:
     """Grow ``tree`` on ``scratch.rows[0, :n]``. Return its number of leaves and of subset bytes."""
     frontier, best_first = scratch.frontier, rules.max_leaves > 0
     forget_columns(scratch)
     if search is not None:
-        rate_columns(key, data, scratch.rows[0, :n], scratch)
+        rate_columns(key, data, search, scratch.rows[0, :n], scratch)
     _start(frontier[0], key, 0, (0, 0, n), 0, 0)
-    n_waiting, n_splits, n_leaves, n_bits = np.int64(1), np.int64(0), np.int64(0), np.int64(0)
+    n_waiting, n_splits, n_leaves, n_bits = 1, 0, 0, 0
     while n_waiting:
         n_waiting = pop(frontier, n_waiting, best_first)
         node = frontier[n_waiting]
@@ -89,12 +90,13 @@ def grow_forest(
 
     ``starts`` comes as zeros and then, for each tree, the room in ``packed``.
     """
+    given = by_address(data), by_address(search), by_address(rules), by_address(scratch)
     for b in range(len(keys)):
-        given = weights[b if len(data.weight) else 0]
-        n = _choose_rows(given, data.origin, data.weight, scratch.rows[0])
+        weight = weights[b if len(data.weight) else 0]
+        n = _choose_rows(weight, data.origin, data.weight, scratch.rows[0])
         tree = one_tree(packed, starts, b)
         tree.first[0] = 0
-        n_leaves, n_bytes = grow_tree(keys[b], n, data, search, rules, scratch, tree)
+        n_leaves, n_bytes = grow_tree(keys[b], n, by_address(tree), *given)
         sizes = 2 * n_leaves - 1, n_bytes, n_leaves, np.int64(tree.first[n_leaves])
         for k in range(4):
             starts[b + 1, k] = starts[b, k] + sizes[k]
@@ -128,7 +130,8 @@ def _gain(score: float, data: Data, rows: NDArray, rules: Rules, scratch: Scratc
         return NO_SPLIT
     if rules.min_gain == 0 and rules.max_leaves == 0:
         return 0.0  # nothing depends on its size
-    gain = max(0.0, score - node_score(data, rows, rules.entropy, scratch))
+    n_channels, weight = add_up(data, rows, scratch)
+    gain = max(0.0, score - node_score(n_channels, weight, rules.entropy, scratch))
     return gain if gain + TIE * score >= rules.min_gain else NO_SPLIT
 
 

@@ -17,22 +17,24 @@ WAITING = np.dtype(
 class Data(NamedTuple):
     """The training set as one tree sees it. Rows are sorted by class."""
 
-    X: NDArray  # (n, p); a gap is NaN and a category is its level's number
     y: NDArray  # (n, outputs) for regression; no columns for classification
     origin: NDArray  # (n,): the row's number in the user's table
     label: NDArray  # (n,): the class, or 0 for regression
     class_end: NDArray  # for each class, the row after its last
-    weight: NDArray  # (n,), or empty if every weight is 1
     n_levels: NDArray  # (p,); 0 for a numeric column
     has_gaps: bool
     has_categories: bool
+    weight: NDArray = np.empty(0)  # (n,), or empty if every weight is 1
 
+    # Drawn cuts read one of these: the columns end to end. A gap is NaN, and a level its number.
+    doubles: NDArray = np.empty(0)
+    singles: NDArray = np.empty(0, "f4")
 
-class Search(NamedTuple):
-    """What only searched cuts need. Given None in its place, numba compiles no search at all."""
-
-    ranks: NDArray  # (n, p): each value's place among its column's distinct values, gaps last
-    n_distinct: NDArray  # (p,)
+    # Searched cuts read these instead: see ``codes``.
+    X: NDArray = np.empty((0, 0))  # the user's table
+    codes: NDArray = np.empty(0, "u2")  # the columns end to end
+    knots: NDArray = np.empty((0, 0))  # (p, 256)
+    spacing: NDArray = np.empty(0)  # (p,): if all a column's codes are exact, their step; else 0
 
 
 class Rules(NamedTuple):
@@ -61,12 +63,22 @@ class Scratch(NamedTuple):
     values: NDArray  # (n, LANES): the node's values in the candidate columns
     channels: NDArray  # the classes in the node, or the outputs
     totals: NDArray  # (channels,): the node's sum in each
-    moved: NDArray  # (channels,): the part of it that a search has passed
-    stops: NDArray  # (channels + 3, LANES): the state of a search at eight of its cuts
-    keys: NDArray  # (2, n) for sorting
-    buckets: NDArray  # for sorting
     row_levels: NDArray  # (n,): the level of each of the node's rows
     levels: NDArray  # (LANES + 1, levels + 2): a lane's count of levels, then which; last, marks
     level_values: NDArray  # (LANES, levels + 1): each lane's stand-in numbers for them
+
+
+class Search(NamedTuple):
+    """More of it, for searched cuts. Given None in its place, numba compiles no search at all."""
+
+    codes: NDArray  # (n, LANES): in a large node, the codes in place of `values`
+    slots: NDArray  # (n, LANES): their buckets
+    tallies: NDArray  # (tables * buckets, LANES): see ``buckets``
+    means: NDArray  # (channels, 3): the node's mean, and 1 / how far its rows reach above and below
+    moved: NDArray  # (channels,): the sums that a scan has passed
+    stops: NDArray  # (channels + 3, LANES): the state of a scan at eight of its cuts
+    keys: NDArray  # (2, n + 1) for sorting
+    digits: NDArray  # for sorting
+    tied: NDArray  # (n,): beside the sorted keys, the true values of rows that share a code
     explained: NDArray  # (p,): the share of the target that a column's levels explain at the root
     level_sums: NDArray  # (levels + 1, LANES)

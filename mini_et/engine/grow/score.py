@@ -13,13 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mini_et.engine.machine.jit import step
-from mini_et.engine.machine.lanes import Lanes, Mask, frexp, full, load, pick, to_bits, where
+from mini_et.engine.machine.lanes import Lanes, Mask, at_most, frexp, full, pick, to_bits, where
 
 from .records import Data, Rules, Scratch
 
 TIE = 1e-12  # scores closer than this, relatively, differ only by rounding
 _BITS = 32.0  # added per unit of weight to keep entropy scores positive; it cancels in every gain
-_ONE, _TWO, _THREE = np.arange(1, 4, dtype="u8")
 _SERIES = 2 / np.arange(19, 0, -2)
 
 
@@ -86,8 +85,8 @@ def add_up(data: Data, rows: NDArray, scratch: Scratch) -> tuple[int, float]:
 
 
 @step
-def node_score(data: Data, rows: NDArray, entropy: bool, scratch: Scratch) -> float:
-    n_channels, weight = add_up(data, rows, scratch)
+def node_score(n_channels: int, weight: float, entropy: bool, scratch: Scratch) -> float:
+    """The score of no cut at all, from what `add_up` gives."""
     terms = full(0.0)
     for k in range(n_channels):
         terms += channel_term(full(scratch.totals[scratch.channels[k]]), entropy)
@@ -102,67 +101,60 @@ def score_cuts(
 
     Each row's side of the eight cuts is noted in ``sides``, a bit to a lane.
     """
-    if len(data.weight):
-        return _score_cuts(data, rows, values, cuts, sides, entropy, True)
-    # A second copy is compiled, without the weights.
-    return _score_cuts(data, rows, values, cuts, sides, entropy, False)
 
-
-@step
-def _score_cuts(
-    data: Data,
-    rows: NDArray,
-    values: NDArray,
-    cuts: Lanes,
-    sides: NDArray,
-    entropy: bool,
-    weighted: bool,
-) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    def side(i: int | np.uint64) -> Lanes:
-        """1 in the lanes whose cut sends this row left, and 0 in the others."""
-        goes_left = load(values, i) <= cuts
+    def side(i: int) -> Mask:
+        goes_left = at_most(values, i, cuts)
         sides[i] = to_bits(goes_left)
-        return where(goes_left, 1.0, 0.0)
+        return goes_left
 
     n_left = w_left = w_right = terms_left = terms_right = full(0.0)
-    i, n = np.uint64(0), np.uint64(len(rows))
+    i, n, weighted = 0, len(rows), len(data.weight) > 0
     while data.y.shape[1] == 0 and i < n:  # one class at a time
         start, end = i, data.class_end[data.label[rows[i]]]
-        count = left = right = full(0.0)
-        while not weighted and i + _THREE < n and rows[i + _THREE] < end:  # four at a time
-            count += (side(i) + side(i + _ONE)) + (side(i + _TWO) + side(i + _THREE))
-            i += np.uint64(4)
-        while i < n and rows[i] < end:
-            goes_left = side(i)
-            count += goes_left
-            if weighted:
+        count = other = left = right = full(0.0)
+        if weighted:
+            while i < n and rows[i] < end:
+                goes_left = side(i)
+                count = where(goes_left, count + 1.0, count)
                 left, right = _add_to_side(goes_left, data.weight[rows[i]], left, right)
-            i += _ONE
-        if not weighted:
-            left, right = count, np.int64(i - start) - count
+                i += 1
+        else:
+            while i + 3 < n and rows[i + 3] < end:  # four at a time
+                count = where(side(i), count + 1.0, count)
+                other = where(side(i + 1), other + 1.0, other)
+                count = where(side(i + 2), count + 1.0, count)
+                other = where(side(i + 3), other + 1.0, other)
+                i += 4
+            while i < n and rows[i] < end:
+                count = where(side(i), count + 1.0, count)
+                i += 1
+            count = left = count + other
+            right = i - start - left
         n_left, w_left, w_right = n_left + count, w_left + left, w_right + right
         terms_left += channel_term(left, entropy)
         terms_right += channel_term(right, entropy)
     for output in range(data.y.shape[1]):
         n_left = w_left = w_right = left = right = full(0.0)
-        for j in range(len(rows)):
-            goes_left, amount = side(j), deviation(data, rows, rows[j], output)
-            n_left += goes_left
+        y = data.y[:, output]
+        first = y[rows[0]]
+        for j in range(n):
+            goes_left, amount = side(j), y[rows[j]] - first
+            n_left = where(goes_left, n_left + 1.0, n_left)
             if weighted:
                 amount *= data.weight[rows[j]]
                 w_left, w_right = _add_to_side(goes_left, data.weight[rows[j]], w_left, w_right)
             left, right = _add_to_side(goes_left, amount, left, right)
         if not weighted:
-            w_left, w_right = n_left, len(rows) - n_left
+            w_left, w_right = n_left, n - n_left
         terms_left, terms_right = terms_left + left * left, terms_right + right * right
     score = child_score(terms_left, w_left, entropy) + child_score(terms_right, w_right, entropy)
     return score, n_left, w_left, w_right
 
 
 @step
-def _add_to_side(goes_left: Lanes, amount: float, left: Lanes, right: Lanes) -> tuple[Lanes, Lanes]:
+def _add_to_side(goes_left: Mask, amount: float, left: Lanes, right: Lanes) -> tuple[Lanes, Lanes]:
     # Summing both sides, rather than subtracting one from a total, keeps tiny weights exact.
-    part = goes_left * amount
+    part = where(goes_left, amount, 0.0)
     return left + part, right + (amount - part)
 
 

@@ -1,4 +1,8 @@
-"""The random forest's cut: the best of all the midpoints between a column's values."""
+"""The random forest's cut: the best of all the midpoints between a column's values.
+
+A small node tries them all. A large one tallies its rows in buckets, which bounds the score of the
+cuts in each (``buckets``), and sorts only the buckets that could hold the best (``scan``).
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,90 +15,102 @@ from mini_et.engine.machine.lanes import (
     first_lane,
     full,
     largest,
-    load,
     pick,
     put,
     to_bits,
     to_mask,
     where,
 )
-from mini_et.engine.machine.sort import POSITION, sort_keys
 
+from .buckets import bound_scores, centre, choose_buckets, tally
 from .chance import TIE_BREAK, toss
-from .drawn import between, neighbours
+from .codes import GAP, decode, true_value
+from .drawn import between, midpoint, neighbours
+from .reading import send_gaps_left
 from .records import Data, Rules, Scratch, Search
-from .score import (
-    TIE,
-    add_up,
-    channel_term,
-    child_score,
-    deviation,
-    score_cuts,
-    too_small,
-    weight_of,
-)
+from .scan import scan_lane, takes_over
+from .score import TIE, score_cuts, too_small
 
-PLACE, N_RIGHT, W_RIGHT, SUMS = range(4)  # rows of Scratch.stops
+_MARGIN = 1000 * TIE  # a bucket is passed over only if it loses by far more than rounding
 
 
 @step
-def search_cuts(
+def propose_searched(
     key: np.uint64,
     data: Data,
     search: Search,
     rows: NDArray,
+    coded: bool,
     lanes: int,
     low: Lanes,
     high: Lanes,
     gaps: Mask,
+    to_beat: float,
     rules: Rules,
     scratch: Scratch,
-) -> tuple[Lanes, int]:
-    """The best cut in each of these lanes, and the bits of those whose gaps should go left.
+) -> tuple[int, Lanes, Lanes, int]:
+    """Return the lanes that may win, their cuts, the same as codes, and whose gaps were sent left.
 
-    Of equal cuts, a coin takes the highest or the lowest. Both ways of searching obey it.
+    Of equal cuts, a coin takes the last or the first. They come in rising order: with the gaps on
+    the left, then on the right, and last of all the cut that parts the values from the gaps.
     """
-    highest = toss(key, TIE_BREAK, scratch.batch)
-    few = 5 * min(LANES, rules.max_features)  # distinct values; above it, sorting is faster
-    to_sort, gaps_left = lanes & to_bits(gaps), 0
-    for lane in range(LANES if len(rows) > few else 0):
-        column = scratch.batch[lane]
-        n_values = pick(high, lane) + 1 if data.n_levels[column] else search.n_distinct[column]
-        to_sort |= lanes & (n_values > few) << lane
-    cuts = _try_every_cut(
-        highest, data, rows, low, where(to_mask(lanes & ~to_sort), high, low), rules, scratch
-    )
-    node_sums = add_up(data, rows, scratch) if to_sort else (0, 0.0)
-    while to_sort:
-        lane, to_sort = first_lane(to_sort), to_sort & (to_sort - 1)
-        column, span = np.int64(scratch.batch[lane]), (pick(low, lane), pick(high, lane))
-        cut, gap_left = _sort_and_scan(
-            to_bits(highest) >> lane & 1 == 1,
-            data,
-            search,
-            rows,
-            lane,
-            column,
-            span,
-            node_sums,
-            rules,
-            scratch,
-        )
-        cuts, gaps_left = put(cuts, lane, cut), gaps_left | gap_left << lane
-    return cuts, gaps_left
+    last = toss(key, TIE_BREAK, scratch.batch)
+    low, high = where(to_mask(lanes), low, 0.0), where(to_mask(lanes), high, 0.0)
+    if not coded:
+        return lanes, _try_every_cut(last, data, rows, low, high, rules, scratch), low, 0
+
+    best, cuts, limits, spacing, gaps_left = full(-1.0), full(0.0), low, full(0.0), 0
+    for lane in range(LANES):
+        spacing = put(spacing, lane, data.spacing[scratch.batch[lane]])
+    pairs = rest = lanes & to_bits(~gaps & (high - low == spacing))
+    while rest:  # two values leave no choice
+        lane, rest = first_lane(rest), rest & (rest - 1)
+        under = decode(data, scratch.batch[lane], int(pick(low, lane)))
+        above = decode(data, scratch.batch[lane], int(pick(high, lane)))
+        cuts = put(cuts, lane, midpoint(under, above))
+    if lanes == pairs:
+        return pairs, cuts, limits, 0
+
+    node, with_gaps = centre(data, search, rows, rules.entropy, scratch), lanes & to_bits(gaps)
+    bar = to_beat  # or the score of a cut between buckets, which is yet to be scanned
+    for on_left in range(1 if with_gaps else 0, -1, -1):  # where the gaps go
+        rest, on_right = with_gaps if on_left else lanes ^ pairs, 0 if on_left else with_gaps
+        buckets = choose_buckets(data, search, node.n, rest, low, high, spacing, on_right, scratch)
+        tally(data, search, rows, node, buckets.size, rest, rules, scratch)
+        found, hopes = bound_scores(data, search, node, buckets, rules)
+        bar = max(bar, pick(largest(where(to_mask(rest), found, -1.0)), 0))
+        while rest:  # the most hopeful lane first: its best cut may rule out the others
+            hope = largest(where(to_mask(rest), hopes, -1.0))
+            floor = max(0.0, bar, to_beat) * (1.0 - _MARGIN)
+            if pick(hope, 0) < floor:
+                break
+            lane = first_lane(rest & to_bits(hopes == hope))
+            rest, takes_last = rest ^ 1 << lane, to_bits(last) >> lane & 1 == 1
+            score, cut, limit = scan_lane(
+                data, search, rows, node, buckets, lane, floor, takes_last, rules, scratch
+            )
+            if score >= 0 and takes_over(score, pick(best, lane), takes_last):
+                best, cuts = put(best, lane, score), put(cuts, lane, cut)
+                limits, to_beat = put(limits, lane, limit), max(to_beat, score)
+                gaps_left = gaps_left & ~(1 << lane) | on_left << lane
+
+    lanes = rest = to_bits(best >= max(0.0, to_beat * (1.0 - _MARGIN)))
+    while rest:  # where a cut falls within a code, the rows above it get the next code
+        lane, rest = first_lane(rest), rest & (rest - 1)
+        code = int(pick(limits, lane))
+        for i in range(node.n if code < pick(limits, lane) else 0):
+            if search.codes[i, lane] == code:
+                x = true_value(data, rows[i], scratch.batch[lane])
+                search.codes[i, lane] += x > pick(cuts, lane)
+    if gaps_left & lanes:
+        send_gaps_left(search.codes, node.n, gaps_left, GAP - 1.0, 0.0)
+    return lanes | pairs, cuts, limits, gaps_left
 
 
 @step
 def _try_every_cut(
-    highest: Mask,
-    data: Data,
-    rows: NDArray,
-    low: Lanes,
-    high: Lanes,
-    rules: Rules,
-    scratch: Scratch,
+    last: Mask, data: Data, rows: NDArray, low: Lanes, high: Lanes, rules: Rules, scratch: Scratch
 ) -> Lanes:
-    """Each lane's best cut by brute force, which beats sorting where there are few values."""
     best, cuts = full(-1.0), low
     while to_bits(low < high):
         _, above = neighbours(scratch.values, len(rows), low)
@@ -107,129 +123,6 @@ def _try_every_cut(
         barred = too_small(n_left, w_left, rules) | too_small(len(rows) - n_left, w_right, rules)
         score = where((low < high) & ~barred, score, -2.0)
         better, tied = score > best * (1.0 + TIE), score >= best * (1.0 - TIE)
-        takes_over = better | (tied & highest)
-        best, cuts, low = where(better, score, best), where(takes_over, middle, cuts), above
+        wins = better | (tied & last)
+        best, cuts, low = where(better, score, best), where(wins, middle, cuts), above
     return cuts
-
-
-@step
-def _sort_and_scan(
-    highest: bool,
-    data: Data,
-    search: Search,
-    rows: NDArray,
-    lane: int,
-    column: int,
-    span: tuple[float, float],
-    node_sums: tuple[int, float],
-    rules: Rules,
-    scratch: Scratch,
-) -> tuple[float, int]:
-    """Return a lane's best cut, and 1 if its gaps should go left.
-
-    Rows move from the left child to the right one, largest value first. Wherever the value
-    changes the sums are noted, and every eight such stops are scored together.
-    """
-    values, stops, moved = scratch.values, scratch.stops, scratch.moved
-    order, n_present = _sort_above_minimum(data, search, rows, lane, column, span, scratch)
-    best, best_place, best_gaps_left = -1.0, 0, 0
-    for gaps_left in range(1 + (n_present < len(order))):
-        for k in range(node_sums[0]):
-            moved[scratch.channels[k]] = 0.0
-        w_right, n_stops, label, total = 0.0, 0, np.int64(-1), 0.0
-        end = n_present if gaps_left else len(order)
-        for place in range(end - 1, -1, -1):
-            here = np.uint64(place)
-            row = rows[np.uint32(order[here] & POSITION)]
-            weight = weight_of(data, row)
-            w_right += weight
-            if data.y.shape[1] == 0:
-                # A run of one value and one class adds up in `total`, without waiting for memory.
-                if label < 0 or data.label[row] != label:
-                    label, total = np.int64(data.label[row]), moved[data.label[row]]
-                moved[data.label[row]] = total = total + weight
-            for output in range(data.y.shape[1]):
-                moved[output] += weight * deviation(data, rows, row, output)
-            if place and order[here] >> 32 == order[here - np.uint64(1)] >> 32:
-                continue
-            stop, label = np.uint64(n_stops), np.int64(-1)
-            stops[PLACE, stop], stops[N_RIGHT, stop] = place, end - place
-            stops[W_RIGHT, stop] = w_right
-            for k in range(node_sums[0]):
-                stops[SUMS + k, stop] = moved[scratch.channels[k]]
-            n_stops += 1
-            if place and n_stops < LANES:
-                continue
-            score = _score_stops(len(rows), n_stops, node_sums, rules, scratch)
-            n_stops = 0
-            if not to_bits(score >= max(best, 0.0) * (1.0 - TIE)):
-                continue
-            top = pick(largest(score), 0)
-            if highest and top <= best * (1.0 + TIE):
-                continue
-            best = max(best, top)
-            tied = to_bits(score >= best * (1.0 - TIE))
-            while tied & (tied - 1) and not highest:  # the last stop is the lowest cut
-                tied &= tied - 1
-            best_place, best_gaps_left = int(stops[PLACE, first_lane(tied)]), gaps_left
-    if best_place == n_present:
-        return np.inf, 0  # present against missing
-    above = values[order[best_place] & POSITION, lane]
-    under = values[order[best_place - 1] & POSITION, lane] if best_place else span[0]
-    return pick(between(full(under), full(above), full(0.5)), 0), best_gaps_left
-
-
-@step
-def _sort_above_minimum(
-    data: Data,
-    search: Search,
-    rows: NDArray,
-    lane: int,
-    column: int,
-    span: tuple[float, float],
-    scratch: Scratch,
-) -> tuple[NDArray, int]:
-    """Sort keys for a lane's rows, gaps last, and the number that are not gaps.
-
-    Rows at the minimum go left whatever the cut. Leaving them out makes sparse columns cheap.
-    """
-    values, keys, (low, high) = scratch.values, scratch.keys, span
-    count = np.uint64(0)
-    for i in range(len(rows)):
-        keys[0, count] = i
-        count += np.uint64(not values[i, lane] <= low)
-    n, n_gaps, lowest, highest = int(np.int64(count)), 0, POSITION, 0
-    categorical = data.n_levels[column] > 0
-    for k in range(n):
-        position = np.uint32(keys[0, k])
-        x = values[position, lane]
-        if categorical:
-            rank = int(high + 1 if np.isnan(x) else x)
-        else:
-            rank = int(np.int64(search.ranks[rows[position], column]))
-        keys[0, k] = rank << 32 | position
-        n_gaps, lowest, highest = n_gaps + np.isnan(x), min(lowest, rank), max(highest, rank)
-    done = sort_keys(keys, n, lowest, highest, scratch.buckets) if lowest < highest else 0
-    return keys[done, :n], n - n_gaps
-
-
-@step
-def _score_stops(
-    n: int, n_stops: int, node_sums: tuple[int, float], rules: Rules, scratch: Scratch
-) -> Lanes:
-    """The scores of the noted cuts; -1 for those that are not allowed."""
-    (n_channels, weight), stops = node_sums, scratch.stops
-    terms_left = terms_right = full(0.0)
-    for k in range(n_channels):
-        right = load(stops, SUMS + k)
-        terms_left += channel_term(scratch.totals[scratch.channels[k]] - right, rules.entropy)
-        terms_right += channel_term(right, rules.entropy)
-    n_right, w_right = load(stops, N_RIGHT), load(stops, W_RIGHT)
-    w_left = weight - w_right
-    # A weight this small beside the node's is rounding error, and so would its score be.
-    score = where(w_left > TIE * weight, child_score(terms_left, w_left, rules.entropy), 0.0)
-    score += child_score(terms_right, w_right, rules.entropy)
-    barred = too_small(n - n_right, w_left + TIE * weight, rules) | too_small(
-        n_right, w_right, rules
-    )
-    return where(to_mask((1 << n_stops) - 1) & ~barred, score, -1.0)

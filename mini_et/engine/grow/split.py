@@ -11,24 +11,22 @@ from mini_et.engine.layout import Record
 from mini_et.engine.machine.jit import step
 from mini_et.engine.machine.lanes import (
     LANES,
-    Lanes,
-    Mask,
     first_lane,
     largest,
     pick,
-    put,
     to_bits,
     to_mask,
     where,
 )
 
-from .candidates import draw_columns, find_gaps, keep_varying, read_columns, send_gaps_left
-from .categories import recode_levels, save_subset
-from .chance import GAP_SIDE, REDRAW, SUBSET, derive, toss
-from .drawn import draw_cuts, neighbours
+from .candidates import draw_columns, keep_varying
+from .categories import recode, save_subset
+from .chance import REDRAW, derive
+from .drawn import draw_cuts, neighbours, propose_drawn
+from .reading import read_columns
 from .records import Data, Rules, Scratch, Search
 from .score import TIE, is_perfect, score_cuts, too_small
-from .searched import search_cuts
+from .searched import propose_searched
 
 
 @step
@@ -54,26 +52,37 @@ def find_split(
         spare = min(2, node.n_constant) + node.n_constant - n_inherited
         count = min(LANES, n_wanted + spare, n_unread)
         place = draw_columns(node, place, count, scratch)
-        low, high = read_columns(data.X, rows, batch, count, values)
-        gaps = find_gaps(values, n) if data.has_gaps else to_mask(0)
+        low, high, gaps, coded = read_columns(data, search, rows, count, scratch)
         varying = to_bits((low < high) | (gaps & (low == high)))
         kept, n_wanted = keep_varying(node, count, varying, n_wanted, rules, scratch)
         n_unread -= count
         if not kept:
             continue
 
-        # 2. Propose one cut for each, and a side for its gaps.
-        cuts, low, high, gaps_left = _propose(
-            node.key, data, search, rows, kept, low, high, gaps, rules, scratch
+        # 2. Propose one cut for each, and a side for its gaps. Only here do the forests differ.
+        low, high, categorical = recode(
+            node.key, data, search, rows, coded, kept, low, high, scratch
         )
+        if search is None:
+            cuts, gaps_left = propose_drawn(
+                node.key, data, n, kept, categorical, low, high, gaps, scratch
+            )
+        else:
+            kept, cuts, limits, gaps_left = propose_searched(
+                node.key, data, search, rows, coded, kept, low, high, gaps, best, rules, scratch
+            )
+            if not kept:
+                continue
 
         # 3. Score them. If all leave a child too small, draw again where they would not.
         key, first_draw = node.key, True
         sides = scratch.sides[1 - node.page, node.start :]  # not over the best's
         while True:
-            score, n_left, w_left, w_right = score_cuts(
-                data, rows, values, cuts, sides, rules.entropy
-            )
+            if search is not None and coded:
+                scored = score_cuts(data, rows, search.codes, limits, sides, rules.entropy)
+            else:
+                scored = score_cuts(data, rows, values, cuts, sides, rules.entropy)
+            score, n_left, w_left, w_right = scored
             too_low = too_small(n_left, w_left, rules)
             too_high = too_small(n - n_left, w_right, rules)
             valid = to_mask(kept) & ~(too_low | too_high)
@@ -101,47 +110,11 @@ def find_split(
             node.n_left, node.lane, node.page = pick(n_left, lane), lane, 1 - node.page
             # Gaps first met at prediction will follow the heavier child.
             heavier_left = w_left >= w_right * (1.0 - TIE)
-            node.gap_left = to_bits((gaps & gaps_left) | (~gaps & heavier_left)) >> lane & 1
-            node.categorical = data.n_levels[node.feature] > 0
+            node.gap_left = (gaps_left | to_bits(~gaps & heavier_left)) >> lane & 1
+            node.categorical = categorical >> lane & 1
             if node.categorical:
                 save_subset(node, lane, data.n_levels[node.feature], scratch, subsets, free_bit)
             weight = pick(w_left + w_right, 0)
             if n_wanted and settled and is_perfect(best, data, rows, rules.entropy, weight):
                 break
     return best
-
-
-@step
-def _propose(
-    key: np.uint64,
-    data: Data,
-    search: Search | None,
-    rows: NDArray,
-    kept: int,
-    low: Lanes,
-    high: Lanes,
-    gaps: Mask,
-    rules: Rules,
-    scratch: Scratch,
-) -> tuple[Lanes, Lanes, Lanes, Mask]:
-    """The one step in which the two forests differ: draw the cuts, or search for them."""
-    batch = scratch.batch
-    gaps_left = to_bits(toss(key, GAP_SIDE, batch)) if data.has_gaps else 0
-    categorical = 0
-    for lane in range(LANES if data.has_categories else 0):
-        categorical |= kept & (data.n_levels[batch[lane]] > 0) << lane
-    cuts = where(to_mask(categorical), 0.5, draw_cuts(key, batch, low, high))
-    while categorical:  # give the levels stand-in numbers
-        lane, categorical = first_lane(categorical), categorical & (categorical - 1)
-        bound = recode_levels(derive(key, SUBSET, batch[lane]), data, search, rows, lane, scratch)
-        low, high = put(low, lane, 0.0), put(high, lane, bound)
-    if search is not None:
-        cuts, gaps_left = search_cuts(
-            key, data, search, rows, kept, low, high, gaps, rules, scratch
-        )
-    if data.has_gaps:
-        cuts = where(low == high, np.inf, cuts)  # one value: part the present from the missing
-        gaps_left &= to_bits(low < high)
-        if gaps_left & kept & to_bits(gaps):
-            send_gaps_left(scratch.values, len(rows), to_mask(gaps_left))
-    return cuts, low, high, to_mask(gaps_left)

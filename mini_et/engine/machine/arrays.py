@@ -6,6 +6,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from .jit import kernel
+
+_TILE = 64
+
 
 def read_only(array: NDArray) -> NDArray:
     """numba compiles anew for read-only arrays, so kernels are given nothing else to read."""
@@ -32,3 +36,12 @@ def in_one_piece(lengths: list[int], dtypes: list[np.dtype]) -> list[NDArray]:
 def as_bytes(array: NDArray) -> NDArray:
     """For copying, since NumPy copies records one field at a time."""
     return array.view("u1")
+
+
+@kernel
+def copy_columns(X: NDArray, rows: NDArray, first: int, out: NDArray) -> None:
+    """``out[:] = X[rows, first : first + len(out)].T``, in tiles that stay in the cache."""
+    for start in range(0, len(rows), _TILE):
+        for k in range(len(out)):
+            for i in range(start, min(start + _TILE, len(rows))):
+                out[k, i] = X[rows[i], first + k]

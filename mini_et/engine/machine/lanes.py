@@ -25,6 +25,7 @@ intrinsic: Any = extending.intrinsic  # its own annotations count the `typing` a
 _FLOATS = ir.VectorType(ir.DoubleType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(64), LANES)
 _INDICES = ir.VectorType(ir.IntType(32), LANES)
+_SHORTS = ir.VectorType(ir.IntType(16), LANES)
 _FLAGS = ir.VectorType(ir.IntType(1), LANES)
 
 
@@ -123,9 +124,13 @@ def where(typing: Any, mask: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
-def is_gap(typing: Any, a: Any) -> Any:
-    """The lanes that hold NaN."""
-    return _mask(a), _lowering(lambda builder, a: builder.fcmp_unordered("uno", a, a))
+def greater(typing: Any, a: Any, b: Any) -> Any:
+    """The greater of the two in each lane; ``b`` if ``a`` is NaN."""
+    return _lanes(a, b), _lowering(_greater)
+
+
+def _greater(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
 @intrinsic
@@ -135,8 +140,7 @@ def largest(typing: Any, a: Any) -> Any:
     def emit(builder: Any, a: Any) -> Any:
         for distance in 4, 2, 1:
             partners = ir.VectorType(cgutils.int32_t, LANES)([i ^ distance for i in range(LANES)])
-            b = builder.shuffle_vector(a, a, partners)
-            a = builder.select(builder.fcmp_ordered(">", a, b), a, b)
+            a = _greater(builder, a, builder.shuffle_vector(a, a, partners))
         return a
 
     return _lanes(a), _lowering(emit)
@@ -207,45 +211,66 @@ def _eight(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any
     )
 
 
-def _row_address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    _address(context, builder, signature.args[0], *values[:2], cgutils.intp_t(LANES - 1))
-    first = context.make_array(signature.args[0])(context, builder, values[0]).data
-    row = ir.VectorType(context.get_data_type(signature.args[0].dtype), LANES)
-    return builder.gep(builder.bitcast(first, row.as_pointer()), [values[1]])
+def _row(context: Any, builder: Any, kind: Any, table: Any, i: Any) -> Any:
+    """Where ``table[i]`` lies."""
+    _address(context, builder, kind, table, i, cgutils.intp_t(LANES - 1))
+    first = context.make_array(kind)(context, builder, table).data
+    row = ir.VectorType(context.get_data_type(kind.dtype), LANES)
+    return builder.gep(builder.bitcast(first, row.as_pointer()), [i])
+
+
+def _widen(builder: Any, a: Any) -> Any:
+    if a.type.element == ir.FloatType():
+        return builder.fpext(a, _FLOATS)
+    return builder.uitofp(a, _FLOATS) if a.type == _SHORTS else a
+
+
+def _narrow(builder: Any, kind: Any, a: Any) -> Any:
+    return builder.fptoui(a, _SHORTS) if kind.dtype == types.uint16 else a
 
 
 @intrinsic
 def load(typing: Any, table: Any, i: Any) -> Any:
-    """Row ``i`` of a table with one column per lane. Lanes of uint64 take ``& | ^``."""
+    """Row ``i`` of a table with one column per lane: as floats, or as `integers` if uint64."""
     kind = _keys if table.dtype == types.uint64 else _lanes
-    return kind(table, types.intp), lambda context, builder, *call: builder.load(
-        _row_address(context, builder, *call), align=8
+    return kind(table, types.intp), lambda context, builder, signature, values: _widen(
+        builder, builder.load(_row(context, builder, table, *values), align=2)
     )
 
 
 @intrinsic
 def store(typing: Any, table: Any, i: Any, a: Any) -> Any:
-    """The reverse of `load`."""
+    """The reverse of `load`. Into uint16, it rounds down."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _row_address(context, builder, signature, values), align=8)
+        address = _row(context, builder, table, *values[:2])
+        builder.store(_narrow(builder, table, values[2]), address, align=2)
 
     return types.void(table, types.intp, a), lower
 
 
 @intrinsic
-def gather(typing: Any, X: Any, row: Any, columns: Any) -> Any:
-    """``X[row, columns]``, for a tuple of up to eight columns. Other lanes hold zero."""
+def at_most(typing: Any, table: Any, i: Any, limits: Any) -> Any:
+    """``load(table, i) <= limits``, but compared in the table's own type."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        cells = [
-            builder.load(_address(context, builder, X, values[0], values[1], column))
-            for column in cgutils.unpack_tuple(builder, values[2])
-        ]
-        vector = _pack(builder, cells)
-        return builder.fpext(vector, _FLOATS) if X.dtype == types.float32 else vector
+        row = builder.load(_row(context, builder, table, *values[:2]), align=2)
+        compare = builder.icmp_unsigned if row.type == _SHORTS else builder.fcmp_ordered
+        return compare("<=", row, _narrow(builder, table, values[2]))
 
-    return _lanes(X, types.intp, types.UniTuple(types.intp, len(columns))), lower
+    return _mask(table, types.intp, limits), lower
+
+
+@intrinsic
+def gather(typing: Any, array: Any, i: Any, offsets: Any) -> Any:
+    """``array[i + offsets]``, for a tuple of up to eight offsets. Other lanes hold zero."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        places = (builder.add(k, values[1]) for k in cgutils.unpack_tuple(builder, values[2]))
+        cells = [builder.load(_address(context, builder, array, values[0], k)) for k in places]
+        return _widen(builder, _pack(builder, cells))
+
+    return _lanes(array, types.intp, types.UniTuple(types.intp, len(offsets))), lower
 
 
 @intrinsic
