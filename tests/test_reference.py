@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeClassifier
 
 from mini_et import reference
-from mini_et.engine.grow import driver
+from mini_et.engine.grow import driver, working_copy
 from tests.oracles import CLASSIFIERS, FORESTS, gain, outputs
 
 COLUMNS = {
@@ -79,6 +79,16 @@ def test_a_table_that_the_engine_rearranges_and_narrows(kind):
     X = (rng.normal(size=(2100, 70)) * 100).round()
     y = (X[:, 0] + rng.normal(size=2100) * 50) // 100
     assert_twins(kind, X, y, 1, max_features=9, min_samples_leaf=9, random_state=0)
+
+
+@pytest.mark.parametrize("kind", [FORESTS[0], FORESTS[2]])
+def test_a_table_of_mostly_zeros_that_the_engine_lists(kind, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(150, 900)) * (rng.random((150, 900)) < 0.01)
+    X[:, :2] = rng.normal(size=(150, 2)) + [0, 9]  # long lists, and one with no zero in its range
+    monkeypatch.setattr(working_copy, "_fits_float32", None)  # so no dense copy can be made
+    y = np.sign(X[:, :90].sum(axis=1) - 9)
+    assert_twins(kind, X, y, 1, max_features=30, min_samples_leaf=2, random_state=0)
 
 
 def engine_rules(**wrong):

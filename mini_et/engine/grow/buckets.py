@@ -127,8 +127,7 @@ def tally(
         rest = lanes
         while rest:
             lane, rest = first_lane(rest), rest & (rest - 1)
-            bucket = search.slots.flat[LANES * i + lane]
-            tallies.flat[LANES * (table * size + bucket) + lane] += amount
+            tallies[table * size + search.slots[i, lane], lane] += amount
 
     for row in range((SUMS + node.n_channels + regression) * size):
         store(tallies, row, full(0.0))

@@ -40,10 +40,12 @@ def read_columns(
     """
     n, batch, values = len(rows), scratch.batch, scratch.values
     if search is None:
-        if len(data.singles):
+        if len(data.doubles):
+            low, high = _read(data.doubles, len(data.origin), rows, batch, count, values)
+        elif len(data.singles):
             low, high = _read(data.singles, len(data.origin), rows, batch, count, values)
         else:
-            low, high = _read(data.doubles, len(data.origin), rows, batch, count, values)
+            low, high = _read_sparse(data, rows, count, scratch)
         return low, high, _find_gaps(values, n * data.has_gaps), False
 
     drawn = (1 << count) - 1
@@ -89,6 +91,29 @@ def _read(
     if count <= 6:
         return read((a, b, c, d, batch[4] * n, batch[5] * n))
     return read((a, b, c, d, batch[4] * n, batch[5] * n, batch[6] * n, batch[7] * n))
+
+
+@step
+def _read_sparse(data: Data, rows: NDArray, count: int, scratch: Scratch) -> tuple[Lanes, Lanes]:
+    """Start from zeros, and fill in each column's other entries: or each row's, if far fewer."""
+    n, values, place = len(rows), scratch.values, scratch.place
+    for i in range(n):
+        place[rows[i]] = n - i
+        store(values, i, full(0.0))
+    for lane in range(count):
+        column = scratch.batch[lane]
+        start, stop = data.column_starts[column], data.column_starts[column + 1]
+        if 4 * n < stop - start:
+            for i in range(n):
+                values[i, lane] = true_value(data, rows[i], column)
+        else:
+            for k in range(start, stop):  # those of other nodes land in a spare row
+                values[n - place[data.entry_rows[k]], lane] = data.entries[k]
+    low, high = full(np.inf), full(-np.inf)
+    for i in range(n):
+        place[rows[i]], x = 0, load(values, i)
+        low, high = where(x < low, x, low), greater(x, high)
+    return low, high
 
 
 @step

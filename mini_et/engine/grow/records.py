@@ -29,9 +29,13 @@ class Data(NamedTuple):
     # Drawn cuts read one of these: the columns end to end. A gap is NaN, and a level its number.
     doubles: NDArray = np.empty(0)
     singles: NDArray = np.empty(0, "f4")
+    # Or, if nearly all are zero, a list of the others by column.
+    entries: NDArray = np.empty(0)
+    entry_rows: NDArray = np.empty(0, "u4")
+    column_starts: NDArray = np.empty(0, "i8")  # (p + 1,)
+    X: NDArray = np.empty((0, 0))  # the user's table, for the list above and the codes below
 
     # Searched cuts read these instead: see ``codes``.
-    X: NDArray = np.empty((0, 0))  # the user's table
     codes: NDArray = np.empty(0, "u2")  # the columns end to end
     knots: NDArray = np.empty((0, 0))  # (p, 256)
     spacing: NDArray = np.empty(0)  # (p,): if all a column's codes are exact, their step; else 0
@@ -61,6 +65,7 @@ class Scratch(NamedTuple):
     constant_until: NDArray  # (p,): a column is constant in nodes that start before this row
     batch: NDArray  # (LANES + 1,): the column in each lane
     values: NDArray  # (n, LANES): the node's values in the candidate columns
+    place: NDArray  # (n,): for sparse tables: how far a row is from the node's end, or 0
     channels: NDArray  # the classes in the node, or the outputs
     totals: NDArray  # (channels,): the node's sum in each
     row_levels: NDArray  # (n,): the level of each of the node's rows

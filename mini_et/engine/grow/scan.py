@@ -129,9 +129,8 @@ def _sort_survivors(
         mixed |= tallies[MIXED * size + b, lane] >= floor
     n_single = count
     for i in range(n if mixed else 0):
-        cell = LANES * i + lane
         keys[0, count] = i
-        count += tallies.flat[LANES * (MIXED * size + search.slots.flat[cell]) + lane] >= floor
+        count += tallies[MIXED * size + search.slots[i, lane], lane] >= floor
     for place in range(n_single, count):
         keys[0, place] |= np.int64(search.codes[keys[0, place], lane]) << 32
     half = sort_keys(keys, count, GAP, search.digits) if mixed else 0

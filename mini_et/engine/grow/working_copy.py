@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from mini_et.engine.layout import Table
 from mini_et.engine.machine.arrays import copy_columns, read_only
@@ -13,6 +14,7 @@ from .codes import encode_table
 from .records import Data
 
 CACHE_BYTES = 2**20  # a table larger than this is worth arranging for the processor's cache
+_SPARSE = 1 / 64  # a table with a smaller share of entries that are not zero is read from a list
 
 
 class Problem(NamedTuple):
@@ -27,7 +29,7 @@ class Problem(NamedTuple):
 
 
 def working_copy(problem: Problem, rows: NDArray, searched: bool, n_jobs: int | None) -> Data:
-    """These rows by class: coded for searched cuts, or else copied, in float32 if that is exact."""
+    """These rows by class: coded for searched cuts; or else listed or copied, a column at a time."""
     small = np.min_scalar_type(problem.n_channels)  # NumPy sorts small integers in linear time
     order = rows[np.argsort(problem.labels[rows].astype(small), kind="stable")].astype("u4")
     X, labels = problem.table.X, problem.labels[order]
@@ -43,7 +45,13 @@ def working_copy(problem: Problem, rows: NDArray, searched: bool, n_jobs: int | 
     if searched:
         codes, knots, spacing = encode_table(X, order, n_jobs)
         return data._replace(X=X, codes=codes, knots=knots, spacing=spacing)
-    narrow = len(order) * X.shape[1] * 8 > CACHE_BYTES and _fits_float32(X)
+    large = len(order) * X.shape[1] * 8 > CACHE_BYTES
+    if large and np.mean(X[order[:: 1 + len(order) // 64]] != 0) < _SPARSE:
+        cells = np.unravel_index(np.flatnonzero(X != 0), X.shape)  # quicker than SciPy's own
+        listed = sparse.csr_array((X[cells], cells), X.shape)[order].tocsc()
+        rows, starts = listed.indices.astype("u4"), listed.indptr.astype("i8")
+        return data._replace(X=X, entries=listed.data, entry_rows=rows, column_starts=starts)
+    narrow = large and _fits_float32(X)
     out = np.empty((X.shape[1], len(order)), "f4" if narrow else "f8")
 
     def copy(columns: slice) -> None:
