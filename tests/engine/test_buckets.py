@@ -91,3 +91,10 @@ def test_no_cut_beats_the_one_that_is_found(seed, criterion):
             found = scores(left, amounts[rows].sum(axis=0), entropy)[0]
             best = max(best_score(x, amounts[rows], leaf, entropy) for x in X[rows].T)
             assert found == pytest.approx(best, rel=1e-10, abs=1e-8)
+
+
+def test_a_large_node_whose_values_all_share_a_code_is_still_split():
+    rng = np.random.default_rng(0)
+    x, y = np.repeat(np.arange(600), 30) + rng.random(18000) * 1e-6, rng.integers(2, size=18000)
+    forest = RandomForestClassifier(1, bootstrap=False, random_state=0).fit(x[:, None], y)
+    assert forest.score(x[:, None], y) == 1

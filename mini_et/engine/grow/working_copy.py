@@ -29,7 +29,7 @@ class Problem(NamedTuple):
 
 
 def working_copy(problem: Problem, rows: NDArray, searched: bool, n_jobs: int | None) -> Data:
-    """These rows by class: coded for searched cuts; or else listed or copied, a column at a time."""
+    """These rows by class: coded for searched cuts; or else listed or copied, by column."""
     small = np.min_scalar_type(problem.n_channels)  # NumPy sorts small integers in linear time
     order = rows[np.argsort(problem.labels[rows].astype(small), kind="stable")].astype("u4")
     X, labels = problem.table.X, problem.labels[order]
