@@ -24,7 +24,7 @@ lab: $(TOOLS)  ## the chapters in JupyterLab
 	$(RUN) jupyter lab book
 
 bench: $(TOOLS)  ## time mini_et beside its peers, and update the pages that report it
-	$(RUN) $(if $(RUN),--group peers) python -m benchmarks
+	$(RUN) $(if $(RUN),--group peers) python -m benchmarks $(PARTS)
 	$(RUN) python -m book._tools.notebooks benchmark
 	$(RUN) python -m book._tools.prose
 

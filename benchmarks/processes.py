@@ -1,18 +1,19 @@
-"""What only a fresh process can show: start-up time and peak memory. Linux only."""
+"""What only a fresh process can show: compiling, start-up time and peak memory. Linux only."""
 
+import json
 import os
 import subprocess
 import sys
 import tempfile
 from functools import partial
 
-from .clock import race, seconds
+from .clock import best, seconds
 
-MODULES = {"mini_et": "mini_et", "peer": "sklearn.ensemble"}
+MODULES = {"mini_et": "mini_et", "scikit-learn": "sklearn.ensemble"}
 _SMALL_FIT = """
 import numpy, {module}
 X = numpy.random.default_rng(0).random((200, 5))
-{module}.{kind}().fit(X, X[:, 0] > 0.5).predict(X)
+{module}.ExtraTreesClassifier().fit(X, X[:, 0] > 0.5).predict(X)
 """
 _LARGE_FIT = """
 import re, numpy, {module}
@@ -26,32 +27,63 @@ before = megabytes("VmRSS")
 {module}.ExtraTreesClassifier(10, random_state=0).fit(X, y)
 print(megabytes("VmHWM") - before)
 """
+# The engine picks its kernels by a table's size and kind, so each step meets several.
+_EVERY_KERNEL = """
+import json, timeit, numpy, pandas, mini_et
+X = numpy.random.default_rng(0).random((200_000, 20))
+y, whole = (X[:, 0] > 0.5).astype(int), (100 * X).round()
+mixed = pandas.DataFrame(numpy.where(X < 0.01, numpy.nan, whole)).astype({1: "category"})
+def fit(family):
+    kinds = getattr(mini_et, family + "Classifier"), getattr(mini_et, family + "Regressor")
+    trees, seed = {200: 100, len(X): 16}, {"random_state": 0}
+    return [kind(trees[len(T)], **seed).fit(T, y[: len(T)]) for kind in kinds for T in tables]
+def predict():
+    return [f.predict(T[:rows]) for f, T in zip(forests, 8 * tables) for rows in (1, 20_000)]
+def compiling(action):
+    first, again = timeit.repeat(action, number=1, repeat=2)
+    return max(first - again, 0)
+found = {}
+for name, inputs in {"float64": [X], "float32": [X.astype("f4")], "other": [whole, mixed]}.items():
+    tables, forests = [T[:rows] for T in inputs for rows in (200, None)], []
+    found[name] = {
+        "ET fit": compiling(lambda: forests.extend(fit("ExtraTrees"))),
+        "RF fit": compiling(lambda: forests.extend(fit("RandomForest"))),
+        "predict": compiling(predict),
+    }
+print(json.dumps(found))
+"""
 
 
 def _python(code: str, **variables: str) -> str:
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
     command = [sys.executable, "-c", code]
-    return subprocess.run(
-        command, env=environment | variables, check=True, capture_output=True, text=True
-    ).stdout
+    return subprocess.check_output(command, env=environment | variables, text=True)
 
 
-def start_up() -> dict[str, float]:
-    """Seconds to start Python, import, fit 200 rows and predict; "first" includes compiling."""
-
-    def run(module: str, kind: str = "ExtraTreesClassifier", **variables: str) -> float:
-        return seconds(lambda: _python(_SMALL_FIT.format(module=module, kind=kind), **variables))
-
-    found = {}
-    for name, kind in ("first ET", "ExtraTreesClassifier"), ("first RF", "RandomForestClassifier"):
-        with tempfile.TemporaryDirectory() as empty:
-            found[name] = run("mini_et", kind, NUMBA_CACHE_DIR=empty)
-    return found | race({name: partial(run, module) for name, module in MODULES.items()})
+def _on_a_new_machine(code: str) -> str:
+    with tempfile.TemporaryDirectory() as empty:
+        return _python(code, NUMBA_CACHE_DIR=empty)
 
 
-def peak_megabytes(rows: int) -> dict[str, float]:
-    """Memory above the data's own, for ten trees on 20 columns."""
+def compiling() -> dict[str, dict[str, float]]:
+    """Seconds by input and step. A step compiles only what the steps before it have not."""
+    return json.loads(_on_a_new_machine(_EVERY_KERNEL))
+
+
+def start_up() -> dict[str, dict[str, float]]:
+    """Seconds to start Python, import, fit 200 rows and predict them."""
+    programs = {library: _SMALL_FIT.format(module=module) for library, module in MODULES.items()}
+    usual = best({k: partial(seconds, partial(_python, code)) for k, code in programs.items()})
+    first = seconds(partial(_on_a_new_machine, programs["mini_et"]))
+    return {"start-up": usual, "start-up, with compiling": usual | {"mini_et": first}}
+
+
+def peak_megabytes() -> dict[str, dict[str, float]]:
+    """Memory above the data's own, for ten trees."""
     return {
-        name: float(_python(_LARGE_FIT.format(module=module, rows=rows)))
-        for name, module in MODULES.items()
+        f"{rows:,} x 20": {
+            library: float(_python(_LARGE_FIT.format(module=module, rows=rows)))
+            for library, module in MODULES.items()
+        }
+        for rows in (50_000, 500_000)
     }
