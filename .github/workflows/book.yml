@@ -22,7 +22,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
-      # The runner comes with Chrome, and sets CI, so the browser tests cannot skip.
+      # The runner comes with Chrome and Firefox, and sets CI, so the browser tests cannot skip.
       - run: make lint test
 
   package:
