@@ -25,8 +25,10 @@ def _best(actions: dict[str, Callable[[], object]], repeats: int = 1) -> Times:
     return best({name: partial(seconds, action, repeats) for name, action in actions.items()})
 
 
-def _fit(library: str, data: Problem, trees: int = 100, **options: Any) -> Any:
-    kind = getattr(MODULES[library], "ExtraTrees" + data.task)
+def _fit(
+    library: str, data: Problem, trees: int = 100, family: str = "ExtraTrees", **options: Any
+) -> Any:
+    kind = getattr(MODULES[library], family + data.task)
     return kind(trees, random_state=0, **options).fit(data.X, data.y)
 
 
@@ -80,12 +82,31 @@ def compare() -> Times:
     return _best({library: partial(study, module) for library, module in MODULES.items()})
 
 
-def sparse_fit(n: int, p: int) -> Times:
+def sparse_fits(n: int, p: int) -> dict[str, Times]:
     """Like short texts: a row has 60 words, and its class depends on a tenth of the vocabulary."""
     X = scipy.sparse.random_array((n, p), density=60 / p, format="csr", rng=0)
     signal = X[:, : p // 10].sum(axis=1)
     y = (signal > np.median(signal)).astype(int)
-    return _best({library: partial(_fit, library, Problem(X, y, X, y)) for library in MODULES})
+    return {
+        call: _best({k: partial(_fit, k, Problem(X, y, X, y), 100, family) for k in MODULES})
+        for call, family in {"fit, sparse": "ExtraTrees", "RF fit, sparse": "RandomForest"}.items()
+    }
+
+
+def entropy_importances(data: Problem) -> Times:
+    forests = {library: _fit(library, data, criterion="entropy") for library in MODULES}
+    pickles = {library: pickle.dumps(forest) for library, forest in forests.items()}
+
+    def run(library: str) -> float:
+        return seconds(partial(getattr, pickle.loads(pickles[library]), "feature_importances_"))
+
+    return best({library: partial(run, library) for library in MODULES})
+
+
+def one_tree(data: Problem) -> Times:
+    """scikit-learn's trees read float32 as it is."""
+    X = data.X_test.astype("f4")
+    return _best({k: partial(_fit(k, data, 1)[0].predict, X) for k in MODULES})
 
 
 def shap_values(data: Problem, rows: int) -> Times:
@@ -126,8 +147,14 @@ def measure() -> dict[str, dict[str, Times]]:
     """Seconds by problem, call and library."""
     found = {name: methods(name) for name in ("1,400 x 20", "letter", "abalone, DataFrame")}
     found["1,400 x 20"]["compare"] = compare()
-    found["2,000 x 30,000, sparse"] = {"fit": sparse_fit(2000, 30_000)}
-    found["spambase"] = {"shap_values, 100 rows": shap_values(problem("spambase"), 100)}
+    found["letter"]["feature_importances_, entropy"] = entropy_importances(problem("letter"))
+    found["1,400 x 210"] = {"one tree's predict, float32": one_tree(problem("1,400 x 210"))}
+    for n, p in (2000, 30_000), (3000, 5000):
+        found[f"{n:,} x {p:,}"] = sparse_fits(n, p)
+    found["spambase"] = {
+        "shap_values, 100 rows": shap_values(problem("spambase"), 100),
+        "shap_values, one row": shap_values(problem("spambase"), 1),
+    }
     found["80,000 x 10, regression"] = {"shap_values, 8 rows": shap_values(friedman(80_000, 10), 8)}
     for name, trees in ("1,400 x 10, regression", 100), ("70,000 x 20, regression", 10):
         found[f"{name}, {trees} trees"] = intervals(problem(name), trees)

@@ -24,7 +24,7 @@ from .intervals import CalibratedQuantiles, predict_quantiles
 from .neighbours import kernel_weights
 from .shapley import shap_values
 
-__version__ = "2.0.0"
+__version__ = "2.1.0"
 __all__ = [
     "CalibratedQuantiles",
     "ExtraTreesClassifier",

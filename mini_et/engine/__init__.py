@@ -4,6 +4,5 @@
 ``explain`` each keep their numba kernels beside the Python that drives them. ``machine`` is what
 they all run on. Nothing here knows of pandas or scikit-learn.
 
-The ``np.uint64(i)`` around many an index changes no value. It tells numba that ``i`` is not
-negative, which spares it the test for counting from the end.
+In compiled code only a constant index may count from the end: see ``machine.pipeline``.
 """

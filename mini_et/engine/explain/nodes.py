@@ -87,7 +87,7 @@ def add_gains(
             for k in range(tree.first[leaf], tree.first[leaf + 1]):
                 row[tree.channel[k] >> 3, tree.channel[k] & 7] = tree.value[k]
         for i in range(len(tree.weight) - 2, -1, -1):
-            node = splits[np.uint64(i)]
+            node = splits[i]
             left, right = leftmost[tree.nodes[node].left], leftmost[tree.nodes[node].left + 1]
             total, squares = weight[left] + weight[right], full(0.0)
             u, v = weight[left] / total, weight[right] / total
@@ -114,7 +114,7 @@ def describe_nodes(
             _read_leaf(tree, leaves[i], impurity, out, lists)
             _write_value(leaves[i], out, lists)
         for i in range(len(splits) - 1, -1, -1):
-            node = splits[np.uint64(i)]
+            node = splits[i]
             gain = _join_children(tree, node, impurity, out, lists)
             removed[tree.nodes[node].feature] += max(0.0, gain) * out.weight[node]
             _write_value(node, out, lists)
@@ -139,7 +139,7 @@ def _lay_out(tree: Tree, splits: NDArray, leaves: NDArray, lists: Lists) -> None
         leaf = leaf_number(tree, leaves[i])
         size[leaves[i]] = tree.first[leaf + 1] - tree.first[leaf]
     for i in range(len(splits) - 1, -1, -1):
-        node = splits[np.uint64(i)]
+        node = splits[i]
         size[node] = size[tree.nodes[node].left] + size[tree.nodes[node].left + 1]
     lists.start[0] = 0
     for i in range(len(splits)):

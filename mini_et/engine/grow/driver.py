@@ -138,7 +138,7 @@ def _neighbourhoods(problem: Problem, rows: NDArray, n_jobs: int | None) -> NDAr
     """Each row's leaf in a tree grown on an eighth of the rows.
 
     Rows that share a leaf here tend to share nodes in every tree. Stored side by side, they share
-    cache lines too, which halves the time of a large fit.
+    cache lines too, which speeds a large fit. A few shallow splits would not repay it.
     """
     few = rows[::8]
     rules = Rules(max_features=len(problem.n_levels), max_depth=64)
