@@ -32,6 +32,19 @@ def _fit(
     return kind(trees, random_state=0, **options).fit(data.X, data.y)
 
 
+def _first(action: Callable[[str, Any], object], pickles: dict[str, bytes]) -> Times:
+    """On each library's forest fresh from its pickle, with nothing kept from an earlier call."""
+
+    def run(library: str) -> float:
+        return seconds(partial(action, library, pickle.loads(pickles[library])))
+
+    return best({library: partial(run, library) for library in pickles})
+
+
+def _importances(pickles: dict[str, bytes]) -> Times:
+    return _first(lambda _, forest: forest.feature_importances_, pickles)
+
+
 def methods(name: str) -> dict[str, Times]:
     """Seconds for each call that scikit-learn's forests have too."""
     given = {"mini_et": problem(name), "scikit-learn": problem(name).one_hot()}
@@ -42,20 +55,12 @@ def methods(name: str) -> dict[str, Times]:
         actions = {k: partial(getattr(owners[k], method), given[k].X_test[:rows]) for k in given}
         return _best(actions, repeats=20 if rows else 1)
 
-    def first(action: Callable[[Any, Any], object]) -> Times:
-        """On a forest fresh from its pickle, which has nothing kept from an earlier call."""
-
-        def run(library: str) -> float:
-            return seconds(partial(action, pickle.loads(pickles[library]), given[library].X_test))
-
-        return best({library: partial(run, library) for library in given})
-
     found = {
         "predict, one row": on_rows("predict", 1),
-        "predict, first call": first(lambda forest, X: forest.predict(X)),
+        "predict, first call": _first(lambda k, forest: forest.predict(given[k].X_test), pickles),
         "apply": on_rows("apply"),
         "decision_path": on_rows("decision_path"),
-        "feature_importances_": first(lambda forest, _: forest.feature_importances_),
+        "feature_importances_": _importances(pickles),
         "pickle.dumps": _best({k: partial(pickle.dumps, forests[k]) for k in given}),
         "pickle.loads": _best({k: partial(pickle.loads, pickles[k]) for k in given}),
         "fit with oob_score": _best(
@@ -94,13 +99,7 @@ def sparse_fits(n: int, p: int) -> dict[str, Times]:
 
 
 def entropy_importances(data: Problem) -> Times:
-    forests = {library: _fit(library, data, criterion="entropy") for library in MODULES}
-    pickles = {library: pickle.dumps(forest) for library, forest in forests.items()}
-
-    def run(library: str) -> float:
-        return seconds(partial(getattr, pickle.loads(pickles[library]), "feature_importances_"))
-
-    return best({library: partial(run, library) for library in MODULES})
+    return _importances({k: pickle.dumps(_fit(k, data, criterion="entropy")) for k in MODULES})
 
 
 def one_tree(data: Problem) -> Times:
