@@ -23,9 +23,7 @@ README_FIGURE = stored.BOOK / "_static" / "front_page.png"
 _WARM_UP = """
 import matplotlib.pyplot, mini_et
 for forest in mini_et.ExtraTreesClassifier, mini_et.RandomForestRegressor:
-    for rows in 2, 2**14:  # large batches, and tables of whole numbers, are compiled for separately
-        X = [[row % 2] * 9 for row in range(rows)]
-        forest(4).fit(X, [row[0] for row in X]).predict(X)
+    forest(1).fit([[0], [1]], [0, 1]).predict([[0]])
 """
 
 
